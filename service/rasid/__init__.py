@@ -1,0 +1,1 @@
+"""Rasid: a streaming monitor for scraped Arabic articles."""

@@ -1,0 +1,1 @@
+"""How far an article lies from its source, and when a source has changed."""

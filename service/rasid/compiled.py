@@ -1,0 +1,35 @@
+"""The decorator that turns a function into cached machine code."""
+
+import hashlib
+import inspect
+import re
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import ParamSpec, TypeVar, cast
+
+import numba
+
+P = ParamSpec("P")
+R = TypeVar("R")
+_ROOT = Path(__file__).parent.parent
+_IMPORT = re.compile(rb"^from (rasid[\w.]*) import", re.MULTILINE)
+
+
+def kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """Compile `function` on first use, and keep the result on disk.
+
+    Numba renews its cache only when the function's own file changes, although constants and kernels from other
+    files are compiled into it. The cache file is named after the function, so the name is given a digest of them.
+    """
+    function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)))
+    return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+
+
+@cache
+def _digest(path: Path) -> str:
+    """A digest of a module, of the Rasid modules that it imports names from, and of whether bounds are checked."""
+    source = path.read_bytes()
+    imported = (_ROOT / f"{name.decode().replace('.', '/')}.py" for name in _IMPORT.findall(source))
+    others = "".join(_digest(other) for other in imported if other.is_file())
+    return hashlib.sha256(source + f"{others}{numba.config.BOUNDSCHECK}".encode()).hexdigest()[:12]  # type: ignore[attr-defined]
