@@ -13,7 +13,7 @@ import numba
 P = ParamSpec("P")
 R = TypeVar("R")
 _ROOT = Path(__file__).parent.parent
-_IMPORT = re.compile(rb"^from (rasid[\w.]*) import", re.MULTILINE)
+_IMPORT = re.compile(rb"^from (rasid[\w.]*) import (\w*)", re.MULTILINE)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -28,8 +28,9 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 @cache
 def _digest(path: Path) -> str:
-    """A digest of a module, of the Rasid modules that it imports names from, and of whether bounds are checked."""
+    """A digest of a module, of the Rasid modules that it imports, and of whether bounds are checked."""
     source = path.read_bytes()
-    imported = (_ROOT / f"{name.decode().replace('.', '/')}.py" for name in _IMPORT.findall(source))
+    names = [name for module, first in _IMPORT.findall(source) for name in (module, module + b"." + first)]
+    imported = (_ROOT / f"{name.decode().replace('.', '/')}.py" for name in names)
     others = "".join(_digest(other) for other in imported if other.is_file())
     return hashlib.sha256(source + f"{others}{numba.config.BOUNDSCHECK}".encode()).hexdigest()[:12]  # type: ignore[attr-defined]

@@ -1,0 +1,127 @@
+"""The word lists as one hash table, which gives a packed word its kinds."""
+
+from collections import defaultdict
+from enum import IntEnum
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rasid.arabic import wordlists
+from rasid.arabic.letters import pack
+from rasid.arabic.stems import light_stem
+from rasid.compiled import kernel
+
+STEM = 1 << 61  # set in a key that is a stem, not a whole word
+_SLOT_BITS = 14
+_KEY, _KINDS = 0, 1
+
+
+class Kind(IntEnum):
+    """What a token is. These are bits: a token has several."""
+
+    ARABIC = 1 << 0
+    LATIN = 1 << 1  # or any other script
+    NUMBER = 1 << 2
+    STOP = 1 << 3
+    FREQUENT = 1 << 4
+    PREPOSITION = 1 << 5
+    CONJUNCTION = 1 << 6
+    PERSONAL = 1 << 7
+    DEMONSTRATIVE = 1 << 8
+    RELATIVE = 1 << 9
+    POSITIVE = 1 << 10
+    NEGATIVE = 1 << 11
+    HIJRI = 1 << 12
+    GREGORIAN = 1 << 13
+    NEGATION = 1 << 14
+    FIRST_PERSON = 1 << 15
+    SECOND_PERSON = 1 << 16
+    NARRATIVE = 1 << 17
+    REASONING = 1 << 18
+    REPORTING = 1 << 19
+    DATELINE = 1 << 20
+    OFFICIAL = 1 << 21
+    DEVOTIONAL = 1 << 22
+    DIALECT = 1 << 23
+    PERSIAN_URDU = 1 << 24
+    DEFINITE = 1 << 25
+
+
+# Abouzakhar et al. count a word only where it stands alone: a و or a pronoun that is joined to it may be one of
+# its own letters. Their lists therefore match whole words; the others also match after a joined و or ف.
+_GRAMMAR = {
+    Kind.PREPOSITION: wordlists.PREPOSITIONS,
+    Kind.CONJUNCTION: wordlists.CONJUNCTIONS,
+    Kind.PERSONAL: wordlists.PERSONAL_PRONOUNS,
+    Kind.DEMONSTRATIVE: wordlists.DEMONSTRATIVES,
+    Kind.RELATIVE: wordlists.RELATIVES,
+}
+_WHOLE = _GRAMMAR | {
+    Kind.FREQUENT: wordlists.FREQUENT,
+    Kind.HIJRI: wordlists.HIJRI,
+    Kind.GREGORIAN: wordlists.GREGORIAN,
+    Kind.DIALECT: wordlists.DIALECT,
+    Kind.PERSIAN_URDU: wordlists.PERSIAN_URDU,
+}
+_JOINED = {
+    Kind.STOP: sum(_GRAMMAR.values(), wordlists.NEGATIONS + wordlists.OTHER_STOP_WORDS),
+    Kind.NEGATION: wordlists.NEGATIONS,
+    Kind.FIRST_PERSON: wordlists.FIRST_PERSON,
+    Kind.SECOND_PERSON: wordlists.SECOND_PERSON,
+    Kind.NARRATIVE: wordlists.NARRATIVE,
+    Kind.REASONING: wordlists.REASONING,
+    Kind.REPORTING: wordlists.REPORTING,
+    Kind.DATELINE: wordlists.DATELINE,
+    Kind.OFFICIAL: wordlists.OFFICIAL,
+    Kind.DEVOTIONAL: wordlists.DEVOTIONAL,
+}
+_BY_STEM = {Kind.POSITIVE: wordlists.POSITIVE, Kind.NEGATIVE: wordlists.NEGATIVE}
+
+
+@cache
+def lexicon() -> NDArray[np.int64]:
+    """The table that `kinds_of` reads."""
+    entries: defaultdict[int, int] = defaultdict(int)
+    for kind, words in _WHOLE.items():
+        for word in words:
+            entries[pack(word)] |= kind
+    for kind, words in _JOINED.items():
+        for word in words:
+            for form in (word, "و" + word, "ف" + word):
+                if form not in wordlists.NOT_JOINED:
+                    entries[pack(form)] |= kind
+    for kind, words in _BY_STEM.items():
+        for word in words:
+            entries[light_stem(pack(word[:3]), pack(word), len(word)) | STEM] |= kind
+    return _build(np.array(list(entries.items()), np.int64))
+
+
+@kernel
+def mix(key: int) -> int:
+    """A 32-bit hash. Model files and stored state hold these: changing it changes their formats."""
+    mixed = key * -0x61C8864680B583EB
+    return (mixed ^ mixed >> 29 & 0x7FFFFFFFF) * -0x40A7B892E31B1A47 >> 32 & 0xFFFFFFFF
+
+
+@kernel
+def kinds_of(table: NDArray[np.int64], key: int) -> int:
+    """The kinds of a packed word, or of a packed stem with `STEM` set."""
+    return int(table[_slot(table, key), _KINDS])
+
+
+@kernel
+def _slot(table: NDArray[np.int64], key: int) -> int:
+    slot = mix(key) >> 32 - _SLOT_BITS
+    while (table[slot, _KEY] != key) & (table[slot, _KEY] != 0):
+        slot = slot + 1 & (1 << _SLOT_BITS) - 1
+    return slot
+
+
+@kernel
+def _build(entries: NDArray[np.int64]) -> NDArray[np.int64]:
+    table = np.zeros((1 << _SLOT_BITS, 2), np.int64)
+    for entry in range(len(entries)):
+        slot = _slot(table, entries[entry, _KEY])
+        table[slot, _KEY], table[slot, _KINDS] = entries[entry, _KEY], entries[entry, _KINDS]
+    return table
