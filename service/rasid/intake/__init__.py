@@ -1,0 +1,1 @@
+"""From what a crawler wrote to an `Article`: formats, sources, HTML and files."""
