@@ -1,0 +1,1 @@
+"""Category models: their files, and inference without torch."""
