@@ -61,7 +61,7 @@ _LISTED = {
     Char.ARABIC_DIGIT: "0123456789",
     Char.INDIAN_DIGIT: "٠١٢٣٤٥٦٧٨٩۰۱۲۳۴۵۶۷۸۹",
     Char.SPACE: "\t\r\v\f",
-    Char.NEWLINE: "\n\u2028\u2029",
+    Char.NEWLINE: "\n\u2028\u2029|•",  # bars and bullets part the items of a list as line breaks do
     Char.FULL_STOP: ".…۔",
     Char.QUESTION: "؟",
     Char.LATIN_QUESTION: "?",

@@ -44,11 +44,12 @@ class Scan(NamedTuple):
     """The tokens and counts of a batch of texts.
 
     Text `i` has the tokens `bounds[i]:bounds[i + 1]`, of which those before `title_ends[i]` are its title's.
-    `words` and `stems` are hashes of folded spellings; all numbers share one. The counts have a row for each text
-    and leave its title out.
+    Its body is `chars[edges[2 * i + 1]:edges[2 * i + 2]]`. `words` and `stems` are hashes of folded spellings;
+    all numbers share one. The counts have a row for each text and leave its title out.
     """
 
     chars: NDArray[np.uint32]
+    edges: NDArray[np.int64]
     bounds: NDArray[np.int64]
     title_ends: NDArray[np.int64]
     words: NDArray[np.uint32]
@@ -81,8 +82,8 @@ def scan(texts: Sequence[str], titles: Sequence[str | None] | None = None) -> Sc
     words, stems, kinds, starts, ends = tokens
     bounds, title_ends = np.zeros(len(texts) + 1, np.int64), np.zeros(len(texts), np.int64)
     char_counts, kind_counts, totals = (np.zeros((len(texts), n), np.int32) for n in (_CHARS, _KINDS, _TOTALS))
-    out = Scan(chars, bounds, title_ends, words, stems, kinds, starts, ends, char_counts, kind_counts, totals)
-    _scan_batch(out, edges, lexicon())
+    out = Scan(chars, edges, bounds, title_ends, words, stems, kinds, starts, ends, char_counts, kind_counts, totals)
+    _scan_batch(out, lexicon())
     words, stems, kinds, starts, ends = (row[: bounds[-1]] for row in tokens)
     return out._replace(words=words, stems=stems, kinds=kinds, starts=starts, ends=ends)
 
@@ -108,9 +109,9 @@ def _irregular(chars: NDArray[np.uint32], edges: NDArray[np.int64]) -> NDArray[n
 
 
 @kernel
-def _scan_batch(out: Scan, edges: NDArray[np.int64], table: NDArray[np.int64]) -> None:
+def _scan_batch(out: Scan, table: NDArray[np.int64]) -> None:
     recent = np.full(_RECENT_SLOTS, -1, np.int64)
-    token = 0
+    token, edges = 0, out.edges
     for text in range(len(out.title_ends)):
         token = _scan_text(out, text, edges[2 * text], edges[2 * text + 1], token, table)
         out.title_ends[text] = token
