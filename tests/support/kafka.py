@@ -1,0 +1,214 @@
+"""A real Apache Kafka broker in KRaft mode on loopback, and confluent-kafka as a client independent of the worker's."""
+
+import hashlib
+import os
+import re
+import signal
+import socket
+import subprocess
+import time
+from functools import cache
+from pathlib import Path
+
+from confluent_kafka import Consumer, ConsumerGroupTopicPartitions, KafkaException, Producer, TopicPartition
+from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, ConfigResource, NewTopic, OffsetSpec
+
+from tests.support.tools import CACHE, program
+
+POM = Path(__file__).with_name("kafka.pom.xml")
+COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+JVM = [
+    "-Xmx512m",
+    "-XX:+UseSerialGC",
+    "-XX:TieredStopAtLevel=1",
+    "-XX:-UsePerfData",
+    "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn",
+]
+PROPERTIES = {
+    "process.roles": "broker,controller",
+    "node.id": 1,
+    "controller.listener.names": "CONTROLLER",
+    "inter.broker.listener.name": "PLAINTEXT",
+    "auto.create.topics.enable": "false",
+    "offsets.topic.replication.factor": 1,
+    "offsets.topic.num.partitions": 1,
+    "transaction.state.log.replication.factor": 1,
+    "transaction.state.log.min.isr": 1,
+    "transaction.state.log.num.partitions": 1,
+    "group.initial.rebalance.delay.ms": 0,
+    "group.min.session.timeout.ms": 1000,
+    "log.cleaner.backoff.ms": 500,
+    "log.cleaner.dedupe.buffer.size": 8 * 2**20,
+    "log.segment.delete.delay.ms": 500,
+    "log.index.size.max.bytes": 2**20,
+    "num.network.threads": 2,
+    "num.io.threads": 2,
+}
+
+
+def wait_for(condition, what, timeout=120):
+    """The first true result of `condition()`. The limit only ends a test that would hang."""
+    deadline = time.monotonic() + timeout
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"gave up waiting for {what}"
+        time.sleep(0.1)
+    return result
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+@cache
+def _java():
+    """Java 17 or later, and its home."""
+    for on_path in (True, False):
+        java = program("java", on_path=on_path)
+        said = subprocess.run([java, "-XshowSettings:properties", "-version"], capture_output=True, text=True).stderr
+        version = re.search(r"java\.specification\.version = (\d+)", said)
+        if version and int(version[1]) >= 17:
+            return java, re.search(r"java\.home = (.+)", said)[1]
+    raise RuntimeError(f"Kafka needs Java 17, and {java} says: {said}")
+
+
+@cache
+def _command():
+    """The start of a command line that runs one of Kafka's classes."""
+    java, home = _java()
+    jars = CACHE / f"kafka-{hashlib.sha256(POM.read_bytes()).hexdigest()[:8]}"
+    if not (jars / "complete").exists():
+        command = [program("mvn"), "-q", "-B", "-f", POM, COPY_JARS, f"-DoutputDirectory={jars}"]
+        subprocess.run(command, check=True, env=os.environ | {"JAVA_HOME": home})
+        (jars / "complete").touch()
+    return [java, *JVM, "-cp", f"{jars}/*"]
+
+
+class Kafka:
+    """One broker with its data in `folder`; a context manager.
+
+    `listeners` maps the names of further listeners to their protocols, and `ports` gives each one's port.
+    """
+
+    def __init__(self, folder, properties=None, listeners=None):
+        protocols = {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT", **(listeners or {})}
+        self.folder = Path(folder)
+        self.ports = {name: free_port() for name in protocols}
+        self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
+        self._properties = PROPERTIES | {
+            "log.dirs": self.folder / "data",
+            "listeners": ",".join(f"{name}://127.0.0.1:{port}" for name, port in self.ports.items()),
+            "listener.security.protocol.map": ",".join(f"{name}:{kind}" for name, kind in protocols.items()),
+            "controller.quorum.voters": f"1@127.0.0.1:{self.ports['CONTROLLER']}",
+            **(properties or {}),
+        }
+        self._file = self.folder / "server.properties"
+        self._config = {"bootstrap.servers": self.address, "log_level": 0, "reconnect.backoff.max.ms": 300}
+
+    def __enter__(self):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        self._file.write_text("".join(f"{key}={value}\n" for key, value in self._properties.items()))
+        formatting = ["kafka.tools.StorageTool", "format", "-t", "cmFzaWQtdGVzdC1rYWZrYQ", "-c", self._file]
+        subprocess.run([*_command(), *formatting], check=True, stdout=subprocess.DEVNULL)
+        try:
+            self.start()
+        except BaseException:
+            self.stop(signal.SIGKILL)
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.stop(signal.SIGKILL)
+
+    def start(self):
+        log = self.folder / "kafka.log"
+        with log.open("ab") as output:
+            self.process = subprocess.Popen([*_command(), "kafka.Kafka", self._file], stdout=output, stderr=output)
+        self.admin = AdminClient(self._config)
+
+        def answers():
+            assert self.process.poll() is None, log.read_text()
+            try:
+                return self.admin.list_topics(timeout=1).brokers
+            except KafkaException:
+                return False
+
+        wait_for(answers, "the broker")
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        self.process.wait()
+
+    def create(self, topic, partitions=1, config=None):
+        self.admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
+        wait_for(lambda: self.partitions(topic), topic)
+
+    def delete(self, *topics):
+        for deletion in self.admin.delete_topics(list(topics)).values():
+            deletion.result()
+        wait_for(lambda: not set(topics) & self.topics(), "the topics to go")
+
+    def configure(self, topic, config):
+        entries = [ConfigEntry(k, str(v), incremental_operation=AlterConfigOpType.SET) for k, v in config.items()]
+        resource = ConfigResource("topic", topic, incremental_configs=entries)
+        self.admin.incremental_alter_configs([resource])[resource].result()
+        wait_for(lambda: all(self.config(topic)[k] == str(v) for k, v in config.items()), "the new config")
+
+    def config(self, topic):
+        resource = ConfigResource("topic", topic)
+        return {key: entry.value for key, entry in self.admin.describe_configs([resource])[resource].result().items()}
+
+    def topics(self):
+        return set(self.admin.list_topics(timeout=60).topics)
+
+    def partitions(self, topic):
+        found = self.admin.list_topics(timeout=60).topics.get(topic)
+        return [TopicPartition(topic, number) for number in sorted(found.partitions)] if found else []
+
+    def ends(self, topic):
+        """The end offset of each partition."""
+        asked = self.admin.list_offsets({each: OffsetSpec.latest() for each in self.partitions(topic)})
+        return {each.partition: answer.result().offset for each, answer in asked.items()}
+
+    def committed(self, group, topic):
+        request = ConsumerGroupTopicPartitions(group, self.partitions(topic))
+        found = self.admin.list_consumer_group_offsets([request])[group].result().topic_partitions
+        return {each.partition: max(each.offset, 0) for each in found}
+
+    def commit(self, group, topic, offsets):
+        """Move a stopped group's offsets, as `kafka-consumer-groups --reset-offsets` does."""
+        request = ConsumerGroupTopicPartitions(group, [TopicPartition(topic, *each) for each in offsets.items()])
+        result = self.admin.alter_consumer_group_offsets([request])[group].result()
+        assert not any(each.error for each in result.topic_partitions), result.topic_partitions
+
+    def producer(self, config=None):
+        return Producer(self._config | {"enable.idempotence": True, "message.max.bytes": 2**26} | (config or {}))
+
+    def send(self, topic, values, config=None, **options):
+        """Write the values, spread in turn over the partitions, and return the (partition, offset) of each."""
+        producer, count, reports = self.producer(config), len(self.partitions(topic)), {}
+        for index, value in enumerate(values):
+            report = lambda error, message, index=index: reports.update({index: (error, message)})  # noqa: E731
+            producer.produce(topic, value, on_delivery=report, **{"partition": index % count} | options)
+            if index % 5000 == 4999:
+                producer.flush()
+        producer.flush()
+        assert not (errors := [error for error, _ in reports.values() if error]), errors[0]
+        return [(message.partition(), message.offset()) for _, (_, message) in sorted(reports.items())]
+
+    def read(self, topic, partition=None):
+        """Yield every record now in a topic, in each partition's order."""
+        config = {"group.id": "reader", "enable.auto.commit": False, "enable.partition.eof": True}
+        consumer = Consumer(self._config | config | {"fetch.wait.max.ms": 10, "fetch.queue.backoff.ms": 10})
+        unfinished = {each.partition for each in self.partitions(topic) if partition in (None, each.partition)}
+        try:
+            consumer.assign([TopicPartition(topic, number, -2) for number in unfinished])
+            while unfinished:
+                for message in consumer.consume(1000, 0.05):
+                    if not message.error():
+                        yield message
+                    elif message.error().name() == "_PARTITION_EOF":
+                        unfinished.discard(message.partition())
+        finally:
+            consumer.close()

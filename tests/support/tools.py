@@ -1,0 +1,27 @@
+"""The programs that tests need besides Python: those on PATH, else conda-forge's, installed without root."""
+
+import asyncio
+import shutil
+from pathlib import Path
+
+CACHE = Path(__file__).parents[2] / ".cache"
+PACKAGES = {"java": "openjdk 17.*", "mvn": "maven", "helm": "kubernetes-helm", "prometheus": "prometheus"}
+
+
+def program(name, *, on_path=True):
+    """The path of a program in `PACKAGES`. With `on_path` false, as when that one is too old, it is conda-forge's."""
+    if on_path and (found := shutil.which(name)):
+        return Path(found)
+    prefix = CACHE / "tools" / name
+    finished = prefix / ".installed"
+    if not finished.exists():
+        asyncio.run(_install(PACKAGES[name], prefix))
+        finished.touch()
+    return prefix / "bin" / name
+
+
+async def _install(package, prefix):
+    import rattler
+
+    records = await rattler.solve(["conda-forge"], [package], virtual_packages=rattler.VirtualPackage.detect())
+    await rattler.install(records, prefix, cache_dir=CACHE / "packages", show_progress=False)
