@@ -1,6 +1,6 @@
 """One compiled pass over each text: its tokens, their stems, and the counts that the style features are made of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from rasid.compiled import kernel
 SHORT_SENTENCE = 8
 LONG_SENTENCE = 30
 RICHNESS_SPAN = 50
+_BATCH_CHARS, _TEXT_OVERHEAD = 1 << 18, 256
 _RECENT_SLOTS = 1024
 _FATHA = 0x64E
 _ALEF, _WAW, _YEH = pack("ا"), pack("و"), pack("ي")
@@ -86,6 +87,16 @@ def scan(texts: Sequence[str], titles: Sequence[str | None] | None = None) -> Sc
     _scan_batch(out, lexicon())
     words, stems, kinds, starts, ends = (row[: bounds[-1]] for row in tokens)
     return out._replace(words=words, stems=stems, kinds=kinds, starts=starts, ends=ends)
+
+
+def batches(texts: Sequence[str]) -> Iterator[slice]:
+    """Runs of `texts` to scan at a time: enough to spread the cost of a call, and few enough to stay in the cache."""
+    start = size = 0
+    for end, text in enumerate(texts, 1):
+        size += len(text) + _TEXT_OVERHEAD
+        if size >= _BATCH_CHARS or end == len(texts):
+            yield slice(start, end)
+            start, size = end, 0
 
 
 def _code_points(parts: list[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:

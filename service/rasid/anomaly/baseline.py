@@ -1,0 +1,137 @@
+"""What is normal for one source: its window, its calibration and its drift, and the step that scores an article."""
+
+from collections.abc import Iterable
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rasid.anomaly.calibration import Calibration, metric_of, new_calibration, observe, significance
+from rasid.anomaly.distances import mean_distances
+from rasid.anomaly.drift import new_drift, track
+from rasid.anomaly.kinship import NEIGHBOURS, kinships, strangeness
+from rasid.anomaly.profile import split
+from rasid.anomaly.window import LIVE, UNINDEXED, Window, add, new_window, resized
+from rasid.anomaly.workspace import Workspace
+from rasid.arabic.features import LENGTH
+from rasid.compiled import kernel
+from rasid.policy import METRICS, WARM_UP, Policy
+
+OUTLIER = 0.01  # the p-value at which an article is evidence for an incident, whatever the budget
+_FIRST_SLOTS = 4
+_FIRST_COMPARED = 2 * NEIGHBOURS
+
+
+class Sample(NamedTuple):
+    """What is kept of an article in order to learn it later."""
+
+    id: str
+    profile: bytes
+    body: int
+
+
+# Score, p-value, city block, cosine and Chebyshev distance, and the highest drift sums of style and of score.
+Assessment = tuple[float, float, float, float, float, float, float]
+
+
+class Baseline:
+    """The window grows as it fills, so that a source of few articles takes little memory."""
+
+    __slots__ = ("calibration", "drift", "full", "policy", "space", "warm", "window")
+
+    def __init__(self, policy: Policy, space: Workspace) -> None:
+        self.policy, self.space = policy, space
+        self.window = new_window(_FIRST_SLOTS)
+        self.calibration = new_calibration(METRICS.index(policy.metric))
+        self.drift = new_drift()
+        self.warm = self.full = False
+
+    @classmethod
+    def of(cls, samples: Iterable[Sample], policy: Policy, space: Workspace) -> Self:
+        """The baseline of a source that has sent just these articles, all of them ordinary."""
+        baseline = cls(policy, space)
+        for sample in samples:
+            baseline.assess(sample.profile, sample.body, 0.0, True)
+        baseline.drift = new_drift()
+        return baseline
+
+    @property
+    def size(self) -> int:
+        """Articles in the window."""
+        return int(self.window.state[LIVE])
+
+    def assess(self, profile: bytes, body: int, learn_above: float, calibrate: bool) -> Assessment:
+        """Score an article, then learn it if its p-value is above `learn_above`."""
+        if self.full:
+            return _assess(self.window, self.calibration, self.drift, self.space, profile, body, learn_above, calibrate)
+        self._make_room()
+        result = _assess(self.window, self.calibration, self.drift, self.space, profile, body, learn_above, calibrate)
+        if not self.warm:
+            self.drift[:] = 0
+            self.warm = self.size >= WARM_UP
+        return result
+
+    def learn(self, sample: Sample) -> None:
+        """Put an article in the window without scoring it."""
+        self._make_room()
+        add(self.window, *split(sample.profile), sample.body, self.space.weights)
+
+    def _make_room(self) -> None:
+        slots = len(self.window.norms)
+        if self.size == slots < self.policy.window:
+            self.window = resized(self.window, min(slots * (4 if slots < UNINDEXED else 2), self.policy.window))
+        self.full = self.warm and len(self.window.norms) == self.policy.window
+
+
+@kernel
+def compare(
+    window: Window, style: NDArray[np.float32], terms: NDArray[np.uint16], skip: int, space: Workspace
+) -> tuple[float, float, float, float]:
+    """An article's distances to a window, in the order of `METRICS`, leaving out the slot `skip` (-1 for none)."""
+    cityblock, cosine, chebyshev = mean_distances(window, style, skip, space.sums)
+    kin = kinships(window, window, style, terms, space)
+    if skip >= 0:
+        kin[skip] = 0
+    return strangeness(kin, NEIGHBOURS, space.sums[1]), cityblock, cosine, chebyshev
+
+
+@kernel
+def published(score: float, p_value: float) -> tuple[float, float]:
+    """A score to three decimals and a p-value to three figures. Flags are decided on these, as a reader would."""
+    scale = 10.0 ** (2 - np.floor(np.log10(p_value)))
+    return _three_decimals(score), float(np.rint(p_value * scale) / scale)
+
+
+@kernel
+def _three_decimals(value: float) -> float:
+    return float(np.rint(value * 1000) / 1000 + 0.0)
+
+
+@kernel
+def _assess(
+    window: Window,
+    calibration: Calibration,
+    drift: NDArray[np.float64],
+    space: Workspace,
+    profile: bytes,
+    body: int,
+    learn_above: float,
+    calibrate: bool,
+) -> Assessment:
+    style, terms = split(profile)
+    neighbours, metric = window.state[LIVE], metric_of(calibration)
+    distances = compare(window, style, terms, -1, space)
+    distance = distances[0] if metric == 0 else np.log(distances[metric] + 1e-3)
+    score, p_value = significance(calibration, distance, style[LENGTH], neighbours)
+    score, p_value = published(score, p_value)
+    style_drift, score_drift = track(drift, window, style, score, p_value <= OUTLIER)
+    if calibrate and neighbours >= _FIRST_COMPARED:
+        observe(calibration, distance, style[LENGTH], neighbours, p_value)
+    if p_value > learn_above:
+        add(window, style, terms, body, space.weights)
+    cityblock, cosine, chebyshev = (
+        _three_decimals(distances[1]),
+        _three_decimals(distances[2]),
+        _three_decimals(distances[3]),
+    )
+    return score, p_value, cityblock, cosine, chebyshev, style_drift, score_drift

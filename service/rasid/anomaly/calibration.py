@@ -1,0 +1,180 @@
+"""From a raw distance to a p-value, by the distances of the source's own recent articles.
+
+First the distance that is usual for an article of this length, against a window this full, is taken off. The fit
+is an upper expectile, since it is the upper tails that have to line up. What is left is looked up in a table of
+recent quantiles. Past the 96th percentile the table gives way to a Weibull tail through the 75th and the 96th, so
+the threshold does not rest on the top scores, which anomalies would raise and leaving them out would lower.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rasid.compiled import kernel
+from rasid.policy import METRICS
+
+SAMPLES = 2048
+SMALLEST_P = 1e-12
+_DISTANCE, _LENGTH, _YOUTH = 0, 1, 2  # the columns of `samples`
+_SEEN, _FITTED, _METRIC = 0, 1, 2  # `counts`
+_TERMS = 4  # 1, length, length², youth
+_EXPECTILE, _RIDGE = 0.85, 2.0
+_SHORTEST, _TYPICAL, _LONGEST = 2.3, 5.0, 7.3  # logs of 10, 150 and 1,500 words
+_BINS = 256
+_CENSORED = 0.002  # scores rarer than this are left out of the fit, which allows for their expected number
+_CAUTION = 12.0
+_LEVELS = np.array([1.0, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.32, 0.25, 0.19, 0.14, 0.1, 0.07, 0.04])
+_MEDIAN, _LOW, _HIGH = 7, 10, 15  # places in `_LEVELS`
+_HIGH_Z = 1.75
+
+# For each metric: the tail's shape, the usual gap from the 75th to the 96th percentile, and where the fit starts.
+_SHAPE, _GAP, _PRIOR = 0, 1, 2
+_BY_METRIC = {
+    "combined": (0.55, 0.55, 0.0, -0.1, 0.15, 0.35),
+    "cityblock": (1.1, 0.33, 0.0, 0.0, 0.0, 0.0),
+    "cosine": (0.5, 0.03, 0.0, 0.0, 0.0, 0.0),
+    "chebyshev": (1.3, 0.55, 0.0, 0.0, 0.0, 0.0),
+}
+_TAILS = np.array([_BY_METRIC[metric] for metric in METRICS])
+
+
+class Calibration(NamedTuple):
+    """A ring of samples and what was last fitted to them. `quantiles` are exceeded by the shares in `_LEVELS`."""
+
+    counts: NDArray[np.int64]
+    samples: NDArray[np.float32]
+    trend: NDArray[np.float64]
+    quantiles: NDArray[np.float64]
+
+
+def new_calibration(metric: int) -> Calibration:
+    """No samples yet, for the metric at this place in `METRICS`."""
+    return Calibration(
+        np.array([0, 0, metric], np.int64),
+        np.zeros((SAMPLES, 3), np.float32),
+        _TAILS[metric, _PRIOR:].copy(),
+        np.zeros(len(_LEVELS)),
+    )
+
+
+def length_trend(distances: NDArray[np.float64], lengths: NDArray[np.float64]) -> NDArray[np.float64]:
+    """The combined distance that is usual for each length, in a collection that is all at hand."""
+    centred = np.clip(lengths, _SHORTEST, _LONGEST) - _TYPICAL
+    samples = np.column_stack([distances, centred, np.zeros(len(centred))]).astype(np.float32)
+    prior = _TAILS[METRICS.index("combined"), _PRIOR:]
+    trend = prior.copy()
+    _step_trend(samples, trend, prior, 0.5)
+    return np.asarray(np.polynomial.polynomial.polyval(centred, trend[:3]))
+
+
+@kernel
+def metric_of(calibration: Calibration) -> int:
+    """The place in `METRICS` of the distance that is calibrated."""
+    return int(calibration.counts[_METRIC])
+
+
+@kernel
+def significance(calibration: Calibration, distance: float, length: float, neighbours: int) -> tuple[float, float]:
+    """The score, on the scale of a normal deviate, and the p-value. `length` is the log of the word count."""
+    counts, quantiles = calibration.counts, calibration.quantiles
+    if counts[_FITTED] == 0:
+        return 0.0, 1.0
+    excess = distance - _usual(calibration.trend, _centred(length), _youth(neighbours))
+    shape, usual_gap = _TAILS[counts[_METRIC], _SHAPE], _TAILS[counts[_METRIC], _GAP]
+    gap = max(quantiles[_HIGH] - quantiles[_LOW], usual_gap / 4)
+    gap += max(gap, usual_gap) * _CAUTION / counts[_FITTED]
+    high = quantiles[_LOW] + gap
+    score = (excess - quantiles[_MEDIAN]) / (high - quantiles[_MEDIAN]) * _HIGH_Z
+    if excess >= high:
+        start, end = (-np.log(_LEVELS[_LOW])) ** shape, (-np.log(_LEVELS[_HIGH])) ** shape
+        return score, max(np.exp(-((end + (end - start) * (excess - high) / gap) ** (1 / shape))), SMALLEST_P)
+    for level in range(_HIGH - 1, -1, -1):
+        if excess >= quantiles[level]:
+            share = (excess - quantiles[level]) / (high - quantiles[level])
+            return score, _LEVELS[level] + share * (_LEVELS[level + 1] - _LEVELS[level])
+        high = quantiles[level]
+    return score, 1.0
+
+
+@kernel
+def observe(calibration: Calibration, distance: float, length: float, neighbours: int, p_value: float) -> None:
+    """Add a sample. The fit is renewed each time the samples have grown by a sixteenth, or by 64."""
+    counts = calibration.counts
+    if p_value >= _CENSORED:
+        sample = calibration.samples[counts[_SEEN] % SAMPLES]
+        sample[_DISTANCE], sample[_LENGTH], sample[_YOUTH] = distance, _centred(length), _youth(neighbours)
+        counts[_SEEN] += 1
+        if counts[_SEEN] >= max(counts[_FITTED] + min(1 + counts[_FITTED] // 16, 64), 2 * len(_LEVELS)):
+            _fit(calibration)
+
+
+@kernel
+def _centred(length: float) -> float:
+    return min(max(length, _SHORTEST), _LONGEST) - _TYPICAL
+
+
+@kernel
+def _youth(neighbours: int) -> float:
+    return float(np.log(512 / max(neighbours, 1)))
+
+
+@kernel
+def _usual(trend: NDArray[np.float64], length: float, youth: float) -> float:
+    return float(trend[0] + (trend[1] + trend[2] * length) * length + trend[3] * youth)
+
+
+@kernel
+def _fit(calibration: Calibration) -> None:
+    counts, trend = calibration.counts, calibration.trend
+    samples = calibration.samples[: min(counts[_SEEN], SAMPLES)]
+    for _ in range(1 if counts[_FITTED] else 4):
+        _step_trend(samples, trend, _TAILS[counts[_METRIC], _PRIOR:], _EXPECTILE)
+    excess = np.empty(len(samples))
+    for row in range(len(samples)):
+        excess[row] = samples[row, _DISTANCE] - _usual(trend, samples[row, _LENGTH], samples[row, _YOUTH])
+    _tabulate(excess, calibration.quantiles)
+    counts[_FITTED] = counts[_SEEN]
+
+
+@kernel
+def _step_trend(
+    samples: NDArray[np.float32], trend: NDArray[np.float64], prior: NDArray[np.float64], expectile: float
+) -> None:
+    """One round of reweighted least squares, drawn towards the prior in all but the intercept."""
+    system = np.zeros((_TERMS, _TERMS + 1))
+    for row in range(len(samples)):
+        distance, length, youth = float(samples[row, _DISTANCE]), float(samples[row, _LENGTH]), samples[row, _YOUTH]
+        weight = expectile if distance > _usual(trend, length, youth) else 1 - expectile
+        terms = (1.0, np.float64(length), np.float64(length * length), np.float64(youth), np.float64(distance))
+        for first in range(_TERMS):
+            for second in range(_TERMS + 1):
+                system[first, second] += weight * terms[first] * terms[second]
+    for term in range(1, _TERMS):
+        system[term, term] += _RIDGE
+        system[term, _TERMS] += _RIDGE * prior[term]
+    # Gauss-Jordan: the system is positive definite, and LAPACK would add SciPy's import to every start.
+    for pivot in range(_TERMS):
+        for term in range(_TERMS):
+            factor = 0.0 if term == pivot else system[term, pivot] / system[pivot, pivot]
+            for column in range(_TERMS + 1):
+                system[term, column] -= factor * system[pivot, column]
+    for term in range(_TERMS):
+        trend[term] = system[term, _TERMS] / system[term, term]
+
+
+@kernel
+def _tabulate(values: NDArray[np.float64], quantiles: NDArray[np.float64]) -> None:
+    """Quantiles through a histogram, which takes a fraction of the time of a sort."""
+    low = high = values[0]
+    for value in values:
+        low, high = min(low, value), max(high, value)
+    width, bins = (high - low) / (_BINS - 1) + 1e-9, np.zeros(_BINS, np.int64)
+    for value in values:
+        bins[int((value - low) / width)] += 1
+    below = at = 0
+    for level in range(len(_LEVELS)):
+        wanted = len(values) * (1 - _LEVELS[level]) / (1 - _CENSORED)
+        while below + bins[at] <= wanted:
+            below, at = below + bins[at], at + 1
+        quantiles[level] = low + width * (at + (wanted - below) / bins[at])

@@ -1,0 +1,209 @@
+"""One source over time: what becomes of each of its records, and when it breaks, changes or recovers."""
+
+from collections import deque
+
+from msgspec import UNSET
+
+from rasid.anomaly.accepted import with_accepted
+from rasid.anomaly.baseline import OUTLIER, Baseline, Sample
+from rasid.anomaly.drift import RECENT, SCORE, SHIFT
+from rasid.anomaly.episodes import Episode
+from rasid.anomaly.measurement import Measurement
+from rasid.anomaly.reasons import explain, moved_features
+from rasid.anomaly.repeats import DUPLICATE, NEW, THIRD_BODY, new_memory, recall
+from rasid.anomaly.rhythm import Rhythm
+from rasid.anomaly.window import Window, remove
+from rasid.anomaly.workspace import Workspace
+from rasid.arabic.features import FEATURES
+from rasid.policy import Policy
+from rasid.records import (
+    Anomaly,
+    Category,
+    Incident,
+    JunkCode,
+    Reason,
+    Resolution,
+    SourceHealth,
+    Status,
+    Verdict,
+)
+
+HELD = 96  # flagged articles kept for `accept`
+ADOPT_AFTER = 256  # articles for which a shift must last
+_BROKEN_AT, _BROKEN_LEAK = 6, 1 / 10
+_GUARDED_AT, _CHANGED_AT, _CHANGED_LEAK = 4, 9, 1 / 16
+_GUARD = 0.05  # while outliers keep coming, articles with a p-value under this are not learned
+_STIRRING = SHIFT / 4
+_RATE_SPAN = 1000
+
+
+class Source:
+    """Two episodes can run at once: `broken` follows unusable records, and `changed` follows readable ones.
+
+    While the source has shifted, `deferred` takes every scored article and the window stands still.
+    """
+
+    def __init__(self, name: str, policy: Policy, space: Workspace) -> None:
+        self.name, self.rate = name, policy.rate_for(name)
+        self.baseline = Baseline(policy, space)
+        self.memory = new_memory()
+        self.rhythm = Rhythm()
+        self.accepted: Window | None = None
+        self.held: deque[Sample] = deque(maxlen=HELD)
+        self.deferred: deque[Sample] | None = None
+        self.broken: Episode | None = None
+        self.changed: Episode | None = None
+        self.records = self.scored = self.turn = 0
+        self.flag_rate = 0.0
+
+    def judge(self, measured: Measurement, incidents: list[Incident]) -> Verdict:
+        """The verdict on the source's next record. Incidents that it opens or closes are added to `incidents`."""
+        self.records += 1
+        seen = (
+            recall(self.memory, measured.id_hash, measured.text_hash, measured.body_hash) if not measured.junk else NEW
+        )
+        junk = measured.junk or (None if seen <= DUPLICATE else "repeated_body")
+        if junk or self.broken:
+            self._follow_junk(measured, junk, seen, incidents)
+        if seen == DUPLICATE:
+            return _verdict(measured, "duplicate", None, [])
+        if measured.timestamp is not None:
+            self.rhythm.note(measured.timestamp)
+        if junk:
+            return _verdict(measured, "unusable", None, [Reason(junk)])
+        if self.baseline.warm:
+            return self._score(measured, incidents)
+        self.baseline.assess(measured.profile, measured.body_hash, 0.0, True)
+        return _verdict(measured, "warming", None, [])
+
+    def accept(self, article: str | None) -> list[Incident]:
+        """Learn one held article as normal, or with None all that is held aside, which ends a change."""
+        chosen = [sample for sample in self.held if article in (None, sample.id)]
+        self.held = deque((sample for sample in self.held if article not in (None, sample.id)), HELD)
+        self.accepted = with_accepted(self.accepted, chosen, self.baseline.space)
+        if article is None and self.deferred:
+            chosen = [*(sample for sample in chosen if sample not in self.deferred), *self.deferred]
+            if len(self.deferred) >= ADOPT_AFTER // 4:
+                return self._adopt("accepted")
+        for sample in chosen:
+            self.baseline.learn(sample)
+        if article is not None:
+            return []
+        self.baseline.drift[:] = 0
+        return self._end_change("accepted")
+
+    def close(self, resolution: Resolution) -> list[Incident]:
+        """End whatever incidents are open, as the source is about to be forgotten."""
+        episodes = (episode for episode in (self.broken, self.changed) if episode)
+        return [event for episode in episodes for event in episode.close(self.name, resolution)]
+
+    def health(self) -> SourceHealth:
+        """The source's present condition."""
+        recent, last = self.baseline.drift[RECENT].tolist(), self.rhythm.last
+        return SourceHealth(
+            records=self.records,
+            window=self.baseline.size,
+            warm=self.baseline.warm,
+            false_alarm_rate=self.rate,
+            flag_rate=self.flag_rate,
+            score=recent[SCORE],
+            held=len({sample.id for sample in (*self.held, *(self.deferred or ()))}),
+            incident=(self.broken and self.broken.cause) or (self.changed and self.changed.cause) or None,
+            drift={feature.name: z for feature, z in zip(FEATURES, recent, strict=False)},
+            last_article=None if last is None else last / 1000,
+            usual_pause=self.rhythm.usual_pause,
+        )
+
+    def _score(self, measured: Measurement, incidents: list[Incident]) -> Verdict:
+        baseline, changed = self.baseline, self.changed
+        guarded = changed is not None and (changed.cause is not None or changed.evidence >= _GUARDED_AT)
+        learn_above = self.rate if not guarded else 1.0 if self.deferred is not None else max(self.rate, _GUARD)
+        score, p_value, cityblock, cosine, chebyshev, style_drift, score_drift = baseline.assess(
+            measured.profile, measured.body_hash, learn_above, not guarded
+        )
+        reasons = explain(measured, baseline.window, baseline.space.marks) if p_value <= self.rate else []
+        if reasons:
+            self.held.append(Sample(measured.id, measured.profile, measured.body_hash))
+        self.scored += 1
+        self.flag_rate += (bool(reasons) - self.flag_rate) / min(self.scored, _RATE_SPAN)
+        if changed or p_value <= OUTLIER or style_drift >= _STIRRING or score_drift >= _STIRRING:
+            self._follow_change(measured, p_value <= OUTLIER, reasons, style_drift, score_drift, incidents)
+        return _verdict(measured, "scored", Anomaly(score, p_value, cityblock, cosine, chebyshev), reasons)
+
+    def _follow_junk(self, measured: Measurement, junk: JunkCode | None, seen: int, incidents: list[Incident]) -> None:
+        if seen == THIRD_BODY:
+            self._unlearn(measured.body_hash)
+        episode = self.broken = self.broken or Episode.starting_at(measured, self.records)
+        episode.count(bool(junk), bool(junk), _BROKEN_LEAK)
+        if junk:
+            episode.cite(measured, junk)
+        if episode.cause is None and episode.evidence >= _BROKEN_AT:
+            incidents.append(episode.open(self.name, episode.commonest_cause, []))
+        elif episode.is_over:
+            incidents += episode.close(self.name, "recovered")
+            self.broken = None
+
+    def _follow_change(
+        self,
+        measured: Measurement,
+        outlier: bool,
+        reasons: list[Reason],
+        style_drift: float,
+        score_drift: float,
+        incidents: list[Incident],
+    ) -> None:
+        drift = max(style_drift, score_drift)
+        episode = self.changed = self.changed or Episode.starting_at(measured, self.records)
+        episode.count(outlier, bool(reasons), _CHANGED_LEAK)
+        if outlier or drift >= _STIRRING:
+            episode.cite(measured, reasons[0].code if reasons else "shift")
+        if episode.cause is None and (drift >= SHIFT or episode.evidence >= _CHANGED_AT):
+            by_style = style_drift >= SHIFT / 2
+            episode.votes.pop("shift", None)
+            cause = "shift" if drift >= SHIFT / 2 or not episode.votes else episode.commonest_cause
+            moved = moved_features(self.baseline.window, self.baseline.drift, by_style)
+            incidents.append(episode.open(self.name, cause, moved))
+        if drift < _STIRRING:
+            self.deferred = None
+            if episode.is_over:
+                incidents += self._end_change("recovered")
+        elif self.deferred is not None:
+            self.deferred.append(Sample(measured.id, measured.profile, measured.body_hash))
+            if len(self.deferred) == ADOPT_AFTER and drift >= 0.9 * SHIFT:
+                incidents += self._adopt("adopted")
+        elif episode.cause and drift >= SHIFT / 2:
+            self.deferred = deque(maxlen=ADOPT_AFTER)
+
+    def _adopt(self, resolution: Resolution) -> list[Incident]:
+        """Start the baseline afresh from the articles since the shift."""
+        self.baseline = Baseline.of(self.deferred or (), self.baseline.policy, self.baseline.space)
+        self.held.clear()
+        return self._end_change(resolution)
+
+    def _end_change(self, resolution: Resolution) -> list[Incident]:
+        episode, self.changed, self.deferred = self.changed, None, None
+        return episode.close(self.name, resolution) if episode else []
+
+    def _unlearn(self, body: int) -> None:
+        remove(self.baseline.window, body)
+        self.held = deque((sample for sample in self.held if sample.body != body), HELD)
+        if self.deferred:
+            self.deferred = deque((sample for sample in self.deferred if sample.body != body), ADOPT_AFTER)
+
+
+def _verdict(measured: Measurement, status: Status, anomaly: Anomaly | None, reasons: list[Reason]) -> Verdict:
+    return Verdict(
+        id=measured.id,
+        source=measured.source,
+        url=measured.url,
+        title=measured.title,
+        published=measured.published,
+        status=status,
+        flagged=bool(reasons),
+        anomaly=anomaly,
+        category=None if status == "unusable" else Category(measured.label, measured.confidence),
+        reasons=reasons,
+        excerpt=measured.excerpt if reasons else UNSET,
+        model=measured.model,
+        input=measured.input,
+    )

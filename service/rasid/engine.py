@@ -1,0 +1,181 @@
+"""Measure and judge. There is no I/O and no clock here, and no verdict depends on how records are batched."""
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from rasid.anomaly import storage
+from rasid.anomaly.junk import junk_codes
+from rasid.anomaly.measurement import EXCERPT
+from rasid.anomaly.measurement import Measurement as Measurement
+from rasid.anomaly.profile import profiles
+from rasid.anomaly.repeats import fingerprints
+from rasid.anomaly.roster import Roster
+from rasid.anomaly.source import Source
+from rasid.anomaly.workspace import new_workspace
+from rasid.arabic.scan import batches, scan
+from rasid.categories.model import Model, load_model
+from rasid.policy import WARM_UP, Policy
+from rasid.records import Article, Correction, Incident, SourceHealth, Verdict
+
+
+class Judgement(NamedTuple):
+    """A verdict for each article, in order, and the incidents that opened or closed among them."""
+
+    verdicts: list[Verdict]
+    incidents: list[Incident]
+
+
+class Measurer:
+    """The stateless half: scans and labels articles."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def measure(self, articles: Sequence[Article]) -> list[Measurement]:
+        """One measurement for each article."""
+        texts = [article.text for article in articles]
+        return [measured for part in batches(texts) for measured in self._measure(articles[part], texts[part])]
+
+    def _measure(self, articles: Sequence[Article], texts: list[str]) -> list[Measurement]:
+        scanned = scan(texts, [article.title for article in articles])
+        labels, confidences = self.model.predict(scanned)
+        names, model = self.model.labels, self.model.name
+        columns = zip(
+            articles,
+            junk_codes(scanned),
+            labels.tolist(),
+            confidences.astype(float).round(3).tolist(),
+            *profiles(scanned),
+            *fingerprints(scanned, [article.id for article in articles]),
+            strict=True,
+        )
+        return [
+            Measurement(
+                article.id,
+                article.source,
+                article.url,
+                article.title,
+                article.published,
+                article.input,
+                article.timestamp,
+                junk,
+                names[label],
+                confidence,
+                model,
+                article.text.lstrip()[:EXCERPT],
+                profile,
+                spellings,
+                id_hash,
+                text_hash,
+                body_hash,
+            )
+            for article, junk, label, confidence, profile, spellings, id_hash, text_hash, body_hash in columns
+        ]
+
+
+class Judge:
+    """The stateful half. Its state is that of its sources, and nothing else. Use it from one thread at a time."""
+
+    def __init__(self, policy: Policy) -> None:
+        self.policy = policy
+        self.evictions = 0
+        self._roster = Roster(policy.max_sources)
+        self._space = new_workspace()
+        self._changed: set[str] = set()
+        self._unsaved: set[str] = set()
+
+    def judge(self, items: Sequence[Measurement | Correction]) -> Judgement:
+        """Judge measurements and apply corrections, in order."""
+        verdicts: list[Verdict] = []
+        incidents: list[Incident] = []
+        roster, changed = self._roster, self._changed
+        for item in items:
+            source = roster.get(item.source)
+            if isinstance(item, Measurement):
+                source = source or self._admit(item.source, incidents)
+                verdicts.append(source.judge(item, incidents))
+                roster.touch(source)
+                changed.add(item.source)
+            elif source and item.action == "accept":
+                incidents += source.accept(item.id)
+                changed.add(item.source)
+            elif source:
+                roster.remove(item.source)
+                self._forget(source, incidents)
+        return Judgement(verdicts, incidents)
+
+    def sources(self) -> Collection[str]:
+        """The names of the sources that are kept."""
+        return self._roster
+
+    def health(self, source: str) -> SourceHealth:
+        """The present condition of a source; a KeyError if it is not kept."""
+        kept = self._roster.get(source)
+        if kept is None:
+            raise KeyError(source)
+        return kept.health()
+
+    def take_changed(self) -> set[str]:
+        """The sources that changed, came or went since the last call, but for those that both came and went."""
+        changed, self._changed, self._unsaved = self._changed, set(), set()
+        return changed
+
+    def dump(self, source: str) -> bytes | None:
+        """A source's state, or None if it is gone."""
+        kept = self._roster.get(source)
+        return storage.dump(kept) if kept else None
+
+    def load(self, data: bytes) -> str:
+        """Restore a source from `dump`, and return its name."""
+        source = storage.load(data, self.policy, self._space)
+        self._roster.restore(source)
+        return source.name
+
+    def _admit(self, name: str, incidents: list[Incident]) -> Source:
+        for evicted in self._roster.make_room():
+            self.evictions += 1
+            self._forget(evicted, incidents)
+        if name not in self._changed:
+            self._unsaved.add(name)
+        return Source(name, self.policy, self._space)
+
+    def _forget(self, source: Source, incidents: list[Incident]) -> None:
+        incidents += source.close("reset")
+        if source.name in self._unsaved:
+            self._unsaved.remove(source.name)
+            self._changed.discard(source.name)
+        else:
+            self._changed.add(source.name)
+
+
+class Engine:
+    """Both halves in one process.
+
+    >>> verdicts, incidents = Engine().process([Article("a1", "example.com", "ارتفعت أسعار النفط اليوم.")])
+    >>> verdicts[0].status
+    'warming'
+    """
+
+    def __init__(self, policy: Policy | None = None, model: Model | None = None) -> None:
+        self.measurer = Measurer(model or load_model())
+        self.judge = Judge(policy or Policy())
+
+    def process(self, articles: Sequence[Article]) -> Judgement:
+        """Measure and judge the next articles."""
+        return self.judge.judge(self.measurer.measure(articles))
+
+    def correct(self, correction: Correction) -> list[Incident]:
+        """Accept or reset; returns the incidents that this closes."""
+        return self.judge.judge([correction]).incidents
+
+
+def warm_up(model: Model) -> None:
+    """Compile or load every kernel, by taking a made-up source through each path, so that none stalls real work."""
+    engine = Engine(Policy(), model)
+    usual = [f"قال الوزير إن {'أسعار النفط ' * (n % 3 + 1)}ارتفعت في {'ب' * (n + 1)}" for n in range(WARM_UP + 10)]
+    odd = [f"يَا لَيْلُ {'ط' + 'ن' * (n + 1)}! أَيْنَ أَنْتَ؟" for n in range(24)]
+    texts = [*usual, *odd[:12], *[usual[0]] * 3]
+    engine.process([Article(str(n), "warm-up", text) for n, text in enumerate(texts)])
+    engine.correct(Correction("accept", "warm-up"))
+    engine.process([Article(text, "warm-up", text) for text in odd[12:]])
+    engine.judge.load(engine.judge.dump("warm-up") or b"")
