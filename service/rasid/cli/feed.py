@@ -1,0 +1,50 @@
+"""`rasid feed`."""
+
+import sys
+from pathlib import Path
+
+import click
+from rich.console import Console
+from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
+from rasid.cli.kafka_options import brokers_option, load_cluster
+from rasid.cli.options import RECORDS, config_option
+from rasid.cli.terminal import warn
+from rasid.errors import RasidError
+
+
+@click.command()
+@click.argument("files", metavar="FILE...", nargs=-1, required=True, type=RECORDS)
+@config_option
+@brokers_option
+@click.option("--topic", help="The topic to send to.  [default: the settings' input topic]")
+@click.option("--spread", is_flag=True, help="Use all partitions, so that workers share the work. Order is lost.")
+def feed(files: tuple[str, ...], config: Path | None, brokers: str | None, topic: str | None, spread: bool) -> None:
+    """Send files to the input topic: each line is a record, as it stands. `-` is standard input.
+
+    The records go to one partition, so they are judged in the order of the files.
+    """
+    from rasid.intake.files import lines
+    from rasid.worker.remote import ANY_PARTITION, connected
+    from rasid.worker.topics import DEFAULT_PARTITIONS
+
+    cluster = load_cluster(config, brokers=brokers, inputs=topic and [topic])
+    if len(cluster.names.inputs) > 1:
+        raise RasidError(f"choose an input with --topic: {', '.join(cluster.names.inputs)}")
+    topic, refusals = cluster.names.inputs[0], 0
+
+    def refused(message: str) -> None:
+        nonlocal refusals
+        refusals += 1
+        warn(message)
+
+    columns = (SpinnerColumn(), "{task.completed:,} records", TimeElapsedColumn())
+    bar = Progress(*columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty())
+    with connected(cluster) as remote, bar:
+        if not remote.partitions(topic):
+            cluster.create(topic, cluster.settings.partitions or DEFAULT_PARTITIONS)
+            warn(f"Created the topic {topic}.")
+        sent = remote.feed(topic, ANY_PARTITION if spread else 0, bar.track(lines(files)), refused)
+    warn(f"Sent {sent:,} records to {topic}" + (f"; {refusals:,} were too large." if refusals else "."))
+    if refusals:
+        sys.exit(1)
