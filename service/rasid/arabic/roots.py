@@ -35,13 +35,8 @@ def root(word: str) -> str:
 
     A particle, a loanword or a foreign name gives its stem, and what is not an Arabic word is returned as it is.
     """
-    letters = fold(word)
-    if len(letters) > _LONGEST_WORD or not _ARABIC_WORD.fullmatch(letters):
-        return word
-    if particle := _particles().get(bare(word)):
-        return particle
-    best = min(_readings(letters), default=None)
-    return best[1] if best else strip_affixes(bare(word))
+    spelling = bare(word)
+    return _root(spelling) if len(spelling) <= _LONGEST_WORD and _ARABIC_WORD.fullmatch(fold(spelling)) else word
 
 
 def bare(word: str) -> str:
@@ -59,6 +54,14 @@ def strip_affixes(letters: str) -> str:
     stems = [stem for _, form, stem, _ in _cuts(letters) if form is Form.DEFINITE and len(stem) >= 3]
     endings = (end for end in SUFFIXES[Form.DEFINITE] if letters.endswith(end) and len(letters) - len(end) >= 3)
     return min(stems or [letters.removesuffix(end) for end in endings] or [letters], key=len)
+
+
+@lru_cache(maxsize=1 << 17)
+def _root(spelling: str) -> str:
+    if particle := _particles().get(spelling):
+        return particle
+    best = min(_readings(fold(spelling)), default=None)
+    return best[1] if best else strip_affixes(spelling)
 
 
 def _cuts(letters: str) -> Iterator[tuple[float, Form, str, str]]:

@@ -41,6 +41,10 @@ class Classifier:
     def clusters(self) -> int:
         return len(self.layers[0].biases)
 
+    def routes(self, tokens: Tokens) -> NDArray[np.int64]:
+        """Each text's cluster."""
+        return route(self.vocabulary.vectors(tokens), self.cluster_of, self.clusters)
+
     def scores(self, tokens: Tokens) -> Floats:
         """Each text's score for each label."""
         vectors = self.vocabulary.vectors(tokens)

@@ -1,7 +1,10 @@
-"""Loading a category model, of either kind."""
+"""Loading and saving a category model, of either kind."""
 
 from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
+from uuid import uuid4
 
 from rasid.categories import storage
 from rasid.categories.classifier import Classifier
@@ -22,10 +25,29 @@ def load_model(path: Path | None = None) -> Model:
     path = Path(path or BUNDLED)
     try:
         with path.open("rb") as file:
-            checksum = storage.checksum_in(file.read(storage.HEADER.size))
-            name, classifier = storage.decode(file.read(), checksum)
+            return _read(file)
     except OSError as error:
         raise RasidError(f"Cannot read the model {path}: {error.strerror}.") from error
     except storage.BadModel as error:
         raise RasidError(f"{path} {error}.") from error
+
+
+def save_model(classifier: Classifier, family: str, path: Path) -> Model:
+    """Write a model whose name starts with `family`. An older file is replaced whole or not at all."""
+    data, target = storage.encode(classifier, family), path.resolve()
+    # What is no regular file, such as /dev/null, must be written to and not replaced.
+    draft = target if target.exists() and not target.is_file() else target.with_name(f".{uuid4().hex}.partial")
+    try:
+        draft.write_bytes(data)
+        draft.replace(target)
+    except OSError as error:
+        if draft != target:
+            draft.unlink(missing_ok=True)
+        raise RasidError(f"Cannot write the model {path}: {error.strerror}.") from error
+    return _read(BytesIO(data))
+
+
+def _read(file: BinaryIO) -> Model:
+    checksum = storage.checksum_in(file.read(storage.HEADER.size))
+    name, classifier = storage.decode(file.read(), checksum)
     return Model(name=name, **vars(classifier))

@@ -11,7 +11,7 @@ from rasid.arabic.lexicon import Kind
 from rasid.compiled import kernel
 
 IGNORED = int(Kind.STOP | Kind.NUMBER)
-PAIR_FACTOR = 0x9E3779B1
+_PAIR_FACTOR = 0x9E3779B1
 _KEY, _TERM = 0, 1
 _EMPTY = 0xFFFFFFFF
 _SUBLINEAR = (1 + np.log(np.arange(256).clip(1))).astype(np.float32)
@@ -65,6 +65,12 @@ class Vocabulary:
         return table
 
 
+def all_keys(tokens: Tokens, pairs: bool) -> NDArray[np.uint32]:
+    """The key of every stem, then of every pair, as if the texts were one: the candidates for a vocabulary."""
+    keys = np.empty(len(tokens.stems) * (1 + pairs) + 1, np.uint32)
+    return keys[: _keys(keys, tokens.stems, tokens.kinds, pairs)]
+
+
 @kernel
 def _slot(table: NDArray[np.uint32], key: int) -> int:
     mask = len(table) - 1
@@ -111,7 +117,7 @@ def _keys(keys: NDArray[np.uint32], stems: NDArray[np.uint32], kinds: NDArray[np
         keys[size] = stems[token]
         size += kinds[token] & IGNORED == 0
     for token in range(1, len(stems) * pairs):
-        keys[size] = np.int64(stems[token - 1]) * PAIR_FACTOR + stems[token] & _EMPTY
+        keys[size] = np.int64(stems[token - 1]) * _PAIR_FACTOR + stems[token] & _EMPTY
         size += (kinds[token - 1] | kinds[token]) & IGNORED == 0
     return size
 

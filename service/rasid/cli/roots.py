@@ -2,11 +2,11 @@
 
 import io
 import sys
-from functools import lru_cache
 
 import click
 
 from rasid.arabic.roots import root
+from rasid.cli.terminal import safe
 from rasid.errors import RasidError
 
 _PUNCTUATION = "،؛؟.,:;!?()[]{}«»\"'“”‘’…-–—"
@@ -19,10 +19,9 @@ def roots() -> None:
     Words are separated by white space, and punctuation around them is dropped. A hamza in a root is written as
     the bare letter. A loanword gives its stem, and a word that is not Arabic gives itself.
     """
-    known = lru_cache(maxsize=1 << 16)(root)
     try:
         for line in io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig"):
-            words = filter(None, (word.strip(_PUNCTUATION) for word in line.split()))
-            click.echo("".join(f"{word}\t{known(word)}\n" for word in words).encode(), nl=False)
+            words = filter(None, (word.strip(_PUNCTUATION) for word in safe(line).split()))
+            click.echo("".join(f"{word}\t{root(word)}\n" for word in words).encode(), nl=False)
     except UnicodeDecodeError as error:
         raise RasidError("The input is not UTF-8 text. Save it as UTF-8 and try again.") from error

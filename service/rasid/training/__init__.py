@@ -1,0 +1,1 @@
+"""Training category models. Needs the `train` extra."""
