@@ -84,7 +84,9 @@ FEATURES = (
     _rate("guillemets", "angled quotation marks", Char.GUILLEMET),
     _rate("brackets", "brackets", Char.BRACKET),
     _rate("dashes", "dashes and hyphens", Char.DASH),
-    _rate("loose_punctuation", "stops and commas with a space before them", Total.LOOSE_MARKS),
+    _rate("loose_punctuation", "stops, commas and colons with a space before them", Total.LOOSE_MARKS),
+    _rate("early_nunation", "tanwin typed before its alef, not on it", Total.EARLY_NUNATION),
+    _rate("dotless_yeh", "فى, التى and الذى, as Egypt spells them", Total.DOTLESS_YEH),
     Feature("length", "words in the text; watched for shifts, but no part of the score", (Total.TOKENS,), None),
 )
 LENGTH = len(FEATURES) - 1

@@ -17,7 +17,8 @@ LONG_SENTENCE = 30
 RICHNESS_SPAN = 50
 _BATCH_CHARS, _TEXT_OVERHEAD = 1 << 18, 256
 _RECENT_SLOTS = 1024
-_FATHA = 0x64E
+_FATHA, _BARE_ALEF, _MAQSURA = ord("\u064e"), ord("ا"), ord("ى")
+_ENDING_IN_YEH = (pack("في"), pack("وفي"), pack("التي"), pack("الذي"))
 _ALEF, _WAW, _YEH = pack("ا"), pack("و"), pack("ي")
 _FOREIGN = 1 << 62  # keeps the keys of other scripts apart from packed Arabic
 _NUMBER = _FOREIGN | 1
@@ -34,7 +35,9 @@ class Total(IntEnum):
     QUESTIONS = 5
     DIPHTHONGS = 6
     LINES = 7
-    LOOSE_MARKS = 8  # a comma or full stop that has a space before it
+    LOOSE_MARKS = 8  # a stop, comma or colon that has a space before it
+    EARLY_NUNATION = 9  # on the letter before a final alef, not on the alef
+    DOTLESS_YEH = 10  # ending a word in which only yeh can stand
 
 
 _KINDS = len(Kind)
@@ -158,7 +161,7 @@ def _scan_text(out: Scan, text: int, at: int, end: int, token: int, table: NDArr
         else:
             counts[kind] += 1
             at += 1
-            if Char.NEWLINE <= kind <= Char.LATIN_COMMA and not _inside_number(chars, start, kind):
+            if Char.NEWLINE <= kind <= Char.COLON and not _inside_number(chars, start, kind):
                 _punctuate(totals, kind, token - sentence_start, token - line_start)
                 loose = start > 0 and kind != Char.NEWLINE and _class_of(chars[start - 1]) == Char.SPACE
                 totals[Total.LOOSE_MARKS] += loose
@@ -190,9 +193,11 @@ def _arabic_word(
             after_a = letter == _ALEF
         else:
             after_a |= chars[at] == _FATHA
+            totals[Total.EARLY_NUNATION] += kind == Char.NUNATION and chars[at + 1] == _BARE_ALEF
         at += 1
         kind = _class_of(chars[at])
     totals[Total.DIPHTHONGS] += diphthongs
+    totals[Total.DOTLESS_YEH] += chars[at - 1] == _MAQSURA and packed in _ENDING_IN_YEH
     return at, head, last_letters(packed, length), length
 
 
@@ -212,7 +217,7 @@ def _run(chars: NDArray[np.uint32], at: int, counts: NDArray[np.int32], low: int
 
 @kernel
 def _inside_number(chars: NDArray[np.uint32], at: int, kind: int) -> bool:
-    """Whether this is a decimal point or a thousands separator."""
+    """Whether this is a decimal point, a thousands separator or the colon of a time."""
     if at == 0 or (kind != Char.FULL_STOP and kind < Char.COMMA):
         return False
     before, after = _class_of(chars[at - 1]), _class_of(chars[at + 1])
