@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import os
 import select
 import sys
 from collections.abc import Iterable, Iterator
@@ -40,24 +41,38 @@ def lines(paths: Iterable[str | Path]) -> Iterator[Line]:
 def batches(paths: Iterable[str | Path]) -> Iterator[list[Line]]:
     """The same lines in batches. A batch ends early where more would mean waiting for a pipe."""
     for path in paths:
-        name, number = name_of(path), 0
-        for block in _whole_lines(chunks(path)):
-            batch = []
-            for raw in io.BytesIO(block):
-                number += 1
-                if value := raw.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")[: MAX_RECORD_BYTES + 1]:
-                    if len(value) > MAX_RECORD_BYTES or not value.isspace():
-                        batch.append(Line(name, number, value))
-                    if len(batch) == BATCH_LINES:
-                        yield batch
-                        batch = []
-            if batch:
+        yield from batches_of(name_of(path), chunks(path))
+
+
+def batches_of(name: str, data: Iterable[bytes]) -> Iterator[list[Line]]:
+    """The batches of one file, from its `chunks`."""
+    number = 0
+    for block in _whole_lines(data):
+        batch = []
+        for raw in io.BytesIO(block):
+            number += 1
+            value = raw.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
+            if value and not value.isspace():
+                batch.append(Line(name, number, value[: MAX_RECORD_BYTES + 1]))
+            if len(batch) == BATCH_LINES:
                 yield batch
+                batch = []
+        if batch:
+            yield batch
 
 
 def name_of(path: str | Path) -> str:
     """What messages call a file."""
-    return "stdin" if path == STDIN else str(path)
+    return "stdin" if path == STDIN else os.fsencode(path).decode(errors="replace")
+
+
+def is_same_file(path: str | Path, output: Path) -> bool:
+    """Whether writing `output` would destroy `path`, which may be a link to it or standard input redirected from it."""
+    try:
+        status = os.fstat(sys.stdin.fileno()) if path == STDIN else Path(path).stat()
+        return output.is_file() and os.path.samestat(status, output.stat())
+    except OSError:
+        return Path(path).resolve() == output.resolve()
 
 
 def chunks(path: str | Path) -> Iterator[bytes]:
@@ -88,10 +103,10 @@ def _has_more(raw: IO[bytes]) -> bool:
     return raw.seekable() or bool(select.select([raw], [], [], 0)[0])
 
 
-def _whole_lines(chunks: Iterable[bytes]) -> Iterator[bytes]:
+def _whole_lines(data: Iterable[bytes]) -> Iterator[bytes]:
     """Regroup bytes so that each block ends where a line does. Of an overlong line only the start is kept."""
     unfinished = bytearray()
-    for chunk in chunks:
+    for chunk in data:
         end = chunk.rfind(b"\n") + 1
         if end:
             yield b"".join((unfinished, memoryview(chunk)[:end]))
