@@ -26,6 +26,9 @@ format_option = click.option(
     metavar="NAME",
     help=f"The records' format: {', '.join(FORMATS)}, or one from the settings.  [default: rasid]",
 )
+topic_option = click.option(
+    "--topic", metavar="NAME", help="Read the records as those of this input in the settings: its format and suffix."
+)
 model_option = click.option("--model", type=_FILE, help="A category model from `rasid train`.  [default: bundled]")
 metric_option = click.option(
     "--metric", type=click.Choice(METRICS), help=f"The distance that decides.  [default: {Policy.metric}]"
@@ -48,5 +51,6 @@ def engine_options(command: Command) -> Command:
 def load_settings(config: Path | None, **flags: Any) -> "Settings":
     """The settings of a command that needs no Kafka. The file may hold the worker's as well."""
     from rasid.settings import Settings
+    from rasid.worker.settings import WorkerSettings
 
-    return Settings.load(config, **flags)
+    return Settings.load(config, ignore=WorkerSettings.model_fields, **flags)

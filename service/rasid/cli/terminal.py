@@ -1,12 +1,18 @@
 """Tables and messages in which an article's text stays text."""
 
+import os
 import re
 import shutil
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 
 import click
 from rich.cells import cell_len, get_character_cell_size
 
+from rasid.errors import RasidError
+
+#: The exit status of a program whose output was closed, as a shell reports it.
+CLOSED_PIPE = 141
 # Control characters, which start escape sequences, and the marks that override the direction of what follows.
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _MARKS = re.compile("[\u061c\u200e\u200f\ufeff]")
@@ -23,6 +29,20 @@ def safe(text: str) -> str:
 def warn(message: str) -> None:
     """Write one line to standard error."""
     click.echo(safe(message), err=True)
+
+
+def write_output(data: bytes) -> bool:
+    """Write to standard output at once. False if its reader has gone, as `head` does."""
+    try:
+        sys.stdout.buffer.write(data)
+        sys.stdout.buffer.flush()
+    except OSError as error:
+        # Python flushes the stream again as it exits, and would report the same error with a traceback.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            return False
+        raise RasidError(f"cannot write to standard output: {error.strerror}") from error
+    return True
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:

@@ -13,6 +13,7 @@ from markupsafe import Markup
 
 # Control characters, halves of surrogate pairs, and the marks that would turn the text around them.
 _UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_ARABIC = re.compile("[\u0600-\u06ff\ufb50-\ufdff\ufe70-\ufefc]")
 
 environment = Environment(
     loader=PackageLoader(__package__),
@@ -23,6 +24,8 @@ environment = Environment(
 )
 environment.filters["number"] = lambda value: f"{value:,}"
 environment.filters["percent"] = lambda share, digits=1: f"{share:.{digits}%}"
+# Unlike dir="auto", this is not misled by an Arabic text that opens with a Latin name.
+environment.filters["direction"] = lambda text: "rtl" if _ARABIC.search(text) else "ltr"
 
 
 def render(template: str, *, styles: Sequence[str] = (), **context: Any) -> str:
