@@ -7,6 +7,7 @@ import signal
 import socket
 import subprocess
 import time
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 
@@ -44,6 +45,8 @@ PROPERTIES = {
     "num.network.threads": 2,
     "num.io.threads": 2,
 }
+# The config of a topic that the broker compacts within seconds, tombstones and all.
+EAGER_COMPACTION = {"segment.ms": 1000, "min.cleanable.dirty.ratio": 0.01, "delete.retention.ms": 1000}
 
 
 def wait_for(condition, what, timeout=120):
@@ -179,8 +182,14 @@ class Kafka:
     def commit(self, group, topic, offsets):
         """Move a stopped group's offsets, as `kafka-consumer-groups --reset-offsets` does."""
         request = ConsumerGroupTopicPartitions(group, [TopicPartition(topic, *each) for each in offsets.items()])
-        result = self.admin.alter_consumer_group_offsets([request])[group].result()
-        assert not any(each.error for each in result.topic_partitions), result.topic_partitions
+
+        def moved():
+            # The broker refuses while the session of a worker that was killed lasts.
+            with suppress(KafkaException):
+                result = self.admin.alter_consumer_group_offsets([request])[group].result()
+                return not any(each.error for each in result.topic_partitions)
+
+        wait_for(moved, "the group to be empty")
 
     def producer(self, config=None):
         return Producer(self._config | {"enable.idempotence": True, "message.max.bytes": 2**26} | (config or {}))

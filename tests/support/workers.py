@@ -99,6 +99,7 @@ class Deployment:
         self.group = f"t{next(_numbers)}"
         self.input = f"{self.group}.articles"
         self.workers = []
+        self.variables = {key: value for key, value in os.environ.items() if not key.startswith("RASID_")}
         self.settings = {
             "brokers": kafka.address,
             "group": self.group,
@@ -123,9 +124,8 @@ class Deployment:
         return self.settings["prefix"] + name
 
     def environment(self, **settings):
-        inherited = {key: value for key, value in os.environ.items() if not key.startswith("RASID_")}
         chosen = {key: value for key, value in (self.settings | settings).items() if value is not None}
-        return inherited | {f"RASID_{key.upper()}": str(value) for key, value in chosen.items()}
+        return self.variables | {f"RASID_{key.upper()}": str(value) for key, value in chosen.items()}
 
     def start(self, launcher=("-m", "rasid"), **settings):
         """Start a worker. `launcher` is what Python is given before the word `worker`."""

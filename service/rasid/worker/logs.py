@@ -20,6 +20,7 @@ _ROUTINE = (
     "Missing sensor state",
     "Timer %s",
     "due to group error",
+    "Group Coordinator Request failed",
 )
 
 
@@ -31,6 +32,8 @@ def set_up(level: str, style: str) -> None:
     number = logging.getLevelNamesMapping()[level.upper()]
     logging.basicConfig(handlers=[handler], level=max(number, logging.WARNING), force=True)
     logging.getLogger("rasid").setLevel(number)
+    # Faust's services log under the module of their class.
+    logging.getLogger("rasid.worker.faust_overrides").setLevel(logging.getLogger().level)
     logging.captureWarnings(True)
 
 

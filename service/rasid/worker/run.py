@@ -139,6 +139,8 @@ class Worker(Collector):
                 await asyncio.sleep(0.5)
                 self._health.progress("loop")
             self._sources.review()
+            if complaint := self._health.stuck():
+                log.error("stuck", extra={"error": complaint})
 
 
 def _exit(error: BaseException | None, event: str = "stopped") -> NoReturn:
