@@ -1,12 +1,13 @@
 """What is normal for one source: its window, its calibration and its drift, and the step that scores an article."""
 
 from collections.abc import Iterable
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rasid.anomaly.calibration import Calibration, metric_of, new_calibration, observe, significance
+from rasid.anomaly.accepted import Accepted, foreign_part
+from rasid.anomaly.calibration import Calibration, metric_of, new_calibration, observe, significance, stretched
 from rasid.anomaly.distances import mean_distances
 from rasid.anomaly.drift import new_drift, track
 from rasid.anomaly.kinship import NEIGHBOURS, kinships, strangeness
@@ -17,7 +18,8 @@ from rasid.arabic.features import LENGTH
 from rasid.compiled import kernel
 from rasid.policy import METRICS, WARM_UP, Policy
 
-OUTLIER = 0.01  # the p-value at which an article is evidence for an incident, whatever the budget
+OUTLIER, DOUBTFUL = 0.002, 0.02  # p-values that are evidence for an incident, whatever the budget
+_UNUSUAL, _REPRIEVES = 0.12, 2  # a learned article with a lower p-value stays thrice as long, for its rare kind
 _FIRST_SLOTS = 4
 _FIRST_COMPARED = 2 * NEIGHBOURS
 
@@ -30,29 +32,30 @@ class Sample(NamedTuple):
     body: int
 
 
-# Score, p-value, city block, cosine and Chebyshev distance, and the highest drift sums of style and of score.
-Assessment = tuple[float, float, float, float, float, float, float]
+# Score, p-value, city block, cosine and Chebyshev distance; then the rarity, which is the p-value before its
+# stretch, and the highest drift sums of style and of score.
+Assessment = tuple[float, float, float, float, float, float, float, float]
 
 
 class Baseline:
     """The window grows as it fills, so that a source of few articles takes little memory."""
 
-    __slots__ = ("calibration", "drift", "full", "policy", "space", "warm", "window")
+    __slots__ = ("accepted", "calibration", "drift", "full", "policy", "space", "warm", "window")
 
     def __init__(self, policy: Policy, space: Workspace) -> None:
         self.policy, self.space = policy, space
         self.window = new_window(_FIRST_SLOTS)
         self.calibration = new_calibration(METRICS.index(policy.metric))
         self.drift = new_drift()
+        self.accepted: Accepted | None = None
         self.warm = self.full = False
 
-    @classmethod
-    def of(cls, samples: Iterable[Sample], policy: Policy, space: Workspace) -> Self:
-        """The baseline of a source that has sent just these articles, all of them ordinary."""
-        baseline = cls(policy, space)
+    def rebuilt(self, samples: Iterable[Sample]) -> "Baseline":
+        """The baseline of this source if it had sent just these articles, all of them ordinary."""
+        baseline = Baseline(self.policy, self.space)
         for sample in samples:
             baseline.assess(sample.profile, sample.body, 0.0, True)
-        baseline.drift = new_drift()
+        baseline.drift, baseline.accepted = new_drift(), self.accepted
         return baseline
 
     @property
@@ -62,10 +65,13 @@ class Baseline:
 
     def assess(self, profile: bytes, body: int, learn_above: float, calibrate: bool) -> Assessment:
         """Score an article, then learn it if its p-value is above `learn_above`."""
-        if self.full:
-            return _assess(self.window, self.calibration, self.drift, self.space, profile, body, learn_above, calibrate)
-        self._make_room()
-        result = _assess(self.window, self.calibration, self.drift, self.space, profile, body, learn_above, calibrate)
+        if not self.full:
+            self._make_room()
+        window = self.window
+        let_off = self.accepted.pardon(window, profile) if self.accepted else 0.0
+        result = _assess(
+            window, self.calibration, self.drift, self.space, profile, body, let_off, learn_above, calibrate
+        )
         if not self.warm:
             self.drift[:] = 0
             self.warm = self.size >= WARM_UP
@@ -74,7 +80,13 @@ class Baseline:
     def learn(self, sample: Sample) -> None:
         """Put an article in the window without scoring it."""
         self._make_room()
-        add(self.window, *split(sample.profile), sample.body, self.space.weights)
+        add(self.window, *split(sample.profile), sample.body, self.space.weights, _REPRIEVES)
+
+    def vouch_for(self, samples: list[Sample]) -> None:
+        """Pardon articles of the same kind as these from now on."""
+        if samples:
+            earlier = self.accepted.profiles if self.accepted else []
+            self.accepted = Accepted(earlier + foreign_part((sample.profile for sample in samples), self.window))
 
     def _make_room(self) -> None:
         slots = len(self.window.norms)
@@ -96,7 +108,7 @@ def compare(
 
 
 @kernel
-def published(score: float, p_value: float) -> tuple[float, float]:
+def _published(score: float, p_value: float) -> tuple[float, float]:
     """A score to three decimals and a p-value to three figures. Flags are decided on these, as a reader would."""
     scale = 10.0 ** (2 - np.floor(np.log10(p_value)))
     return _three_decimals(score), float(np.rint(p_value * scale) / scale)
@@ -115,6 +127,7 @@ def _assess(
     space: Workspace,
     profile: bytes,
     body: int,
+    let_off: float,
     learn_above: float,
     calibrate: bool,
 ) -> Assessment:
@@ -122,16 +135,20 @@ def _assess(
     neighbours, metric = window.state[LIVE], metric_of(calibration)
     distances = compare(window, style, terms, -1, space)
     distance = distances[0] if metric == 0 else np.log(distances[metric] + 1e-3)
-    score, p_value = significance(calibration, distance, style[LENGTH], neighbours)
-    score, p_value = published(score, p_value)
-    style_drift, score_drift = track(drift, window, style, score, p_value <= OUTLIER)
+    score, unpardoned = significance(calibration, distance, style[LENGTH], neighbours, 0.0)
+    p_value = unpardoned
+    if let_off > 0:
+        score, p_value = significance(calibration, distance, style[LENGTH], neighbours, let_off)
+    rarity = p_value
+    score, p_value = _published(score, stretched(calibration, rarity))
+    style_drift, score_drift = track(drift, window, style, score, unpardoned <= DOUBTFUL)
     if calibrate and neighbours >= _FIRST_COMPARED:
-        observe(calibration, distance, style[LENGTH], neighbours, p_value)
+        observe(calibration, distance, style[LENGTH], neighbours, unpardoned)
     if p_value > learn_above:
-        add(window, style, terms, body, space.weights)
+        add(window, style, terms, body, space.weights, _REPRIEVES * (p_value < _UNUSUAL))
     cityblock, cosine, chebyshev = (
         _three_decimals(distances[1]),
         _three_decimals(distances[2]),
         _three_decimals(distances[3]),
     )
-    return score, p_value, cityblock, cosine, chebyshev, style_drift, score_drift
+    return score, p_value, cityblock, cosine, chebyshev, rarity, style_drift, score_drift

@@ -2,8 +2,10 @@
 
 First the distance that is usual for an article of this length, against a window this full, is taken off. The fit
 is an upper expectile, since it is the upper tails that have to line up. What is left is looked up in a table of
-recent quantiles. Past the 96th percentile the table gives way to a Weibull tail through the 75th and the 96th, so
+recent quantiles. Past the 97th percentile the table gives way to a Weibull tail through the 75th and the 97th, so
 the threshold does not rest on the top scores, which anomalies would raise and leaving them out would lower.
+Past the 99th, sources differ more than those two points show, so the tail is stretched, within bounds, by how often
+this source has reached it.
 """
 
 from typing import NamedTuple
@@ -22,16 +24,19 @@ _TERMS = 4  # 1, length, length², youth
 _EXPECTILE, _RIDGE = 0.85, 2.0
 _SHORTEST, _TYPICAL, _LONGEST = 2.3, 5.0, 7.3  # logs of 10, 150 and 1,500 words
 _BINS = 256
-_CENSORED = 0.002  # scores rarer than this are left out of the fit, which allows for their expected number
 _CAUTION = 12.0
-_LEVELS = np.array([1.0, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.32, 0.25, 0.19, 0.14, 0.1, 0.07, 0.04])
+_BEND = 0.01  # the p-value at which the stretch starts
+_FAR = 0.002  # rarer scores are counted for the stretch, and left out of the fit, which allows for their number
+_REACHED, _EXPECTED = 0, 1  # `far`: decaying counts of scores at `_FAR` or beyond
+_FAR_PRIOR, _FAR_DECAY, _MOST_STRETCH, _LEAST_STRETCH = 2.0, 1 - 1 / 8192, 0.45, 1.15
+_LEVELS = np.array([1.0, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.32, 0.25, 0.19, 0.14, 0.1, 0.06, 0.03])
 _MEDIAN, _LOW, _HIGH = 7, 10, 15  # places in `_LEVELS`
-_HIGH_Z = 1.75
+_HIGH_Z = 1.88
 
-# For each metric: the tail's shape, the usual gap from the 75th to the 96th percentile, and where the fit starts.
+# For each metric: the tail's shape, the usual gap from the 75th to the 97th percentile, and where the fit starts.
 _SHAPE, _GAP, _PRIOR = 0, 1, 2
 _BY_METRIC = {
-    "combined": (0.55, 0.55, 0.0, -0.1, 0.15, 0.35),
+    "combined": (0.57, 0.6, 0.0, -0.1, 0.15, 0.35),
     "cityblock": (1.1, 0.33, 0.0, 0.0, 0.0, 0.0),
     "cosine": (0.5, 0.03, 0.0, 0.0, 0.0, 0.0),
     "chebyshev": (1.3, 0.55, 0.0, 0.0, 0.0, 0.0),
@@ -46,6 +51,7 @@ class Calibration(NamedTuple):
     samples: NDArray[np.float32]
     trend: NDArray[np.float64]
     quantiles: NDArray[np.float64]
+    far: NDArray[np.float64]
 
 
 def new_calibration(metric: int) -> Calibration:
@@ -55,6 +61,7 @@ def new_calibration(metric: int) -> Calibration:
         np.zeros((SAMPLES, 3), np.float32),
         _TAILS[metric, _PRIOR:].copy(),
         np.zeros(len(_LEVELS)),
+        np.zeros(2),
     )
 
 
@@ -75,8 +82,13 @@ def metric_of(calibration: Calibration) -> int:
 
 
 @kernel
-def significance(calibration: Calibration, distance: float, length: float, neighbours: int) -> tuple[float, float]:
-    """The score, on the scale of a normal deviate, and the p-value. `length` is the log of the word count."""
+def significance(
+    calibration: Calibration, distance: float, length: float, neighbours: int, pardon: float
+) -> tuple[float, float]:
+    """The score, on the scale of a normal deviate, and the p-value before the stretch.
+
+    `length` is the log of the word count. A score in the tail is let off the share `pardon`.
+    """
     counts, quantiles = calibration.counts, calibration.quantiles
     if counts[_FITTED] == 0:
         return 0.0, 1.0
@@ -85,10 +97,12 @@ def significance(calibration: Calibration, distance: float, length: float, neigh
     gap = max(quantiles[_HIGH] - quantiles[_LOW], usual_gap / 4)
     gap += max(gap, usual_gap) * _CAUTION / counts[_FITTED]
     high = quantiles[_LOW] + gap
+    excess -= pardon * (excess - quantiles[_MEDIAN]) * (excess >= high)
     score = (excess - quantiles[_MEDIAN]) / (high - quantiles[_MEDIAN]) * _HIGH_Z
     if excess >= high:
         start, end = (-np.log(_LEVELS[_LOW])) ** shape, (-np.log(_LEVELS[_HIGH])) ** shape
-        return score, max(np.exp(-((end + (end - start) * (excess - high) / gap) ** (1 / shape))), SMALLEST_P)
+        p_value = np.exp(-((end + (end - start) * (excess - high) / gap) ** (1 / shape)))
+        return score, max(p_value, SMALLEST_P)
     for level in range(_HIGH - 1, -1, -1):
         if excess >= quantiles[level]:
             share = (excess - quantiles[level]) / (high - quantiles[level])
@@ -100,13 +114,25 @@ def significance(calibration: Calibration, distance: float, length: float, neigh
 @kernel
 def observe(calibration: Calibration, distance: float, length: float, neighbours: int, p_value: float) -> None:
     """Add a sample. The fit is renewed each time the samples have grown by a sixteenth, or by 64."""
-    counts = calibration.counts
-    if p_value >= _CENSORED:
+    counts, far = calibration.counts, calibration.far
+    reached = p_value <= _FAR
+    far[_REACHED], far[_EXPECTED] = far[_REACHED] * _FAR_DECAY + reached, far[_EXPECTED] * _FAR_DECAY + _FAR
+    if not reached:
         sample = calibration.samples[counts[_SEEN] % SAMPLES]
         sample[_DISTANCE], sample[_LENGTH], sample[_YOUTH] = distance, _centred(length), _youth(neighbours)
         counts[_SEEN] += 1
         if counts[_SEEN] >= max(counts[_FITTED] + min(1 + counts[_FITTED] // 16, 64), 2 * len(_LEVELS)):
             _fit(calibration)
+
+
+@kernel
+def stretched(calibration: Calibration, p_value: float) -> float:
+    """A p-value from `significance`, allowing for how heavy this source's far tail has proved."""
+    if p_value >= _BEND:
+        return p_value
+    excess = (calibration.far[_REACHED] + _FAR_PRIOR) / (calibration.far[_EXPECTED] + _FAR_PRIOR)
+    power = min(max(1 - np.log(excess) / np.log(_BEND / _FAR), _MOST_STRETCH), _LEAST_STRETCH)
+    return float(_BEND * (p_value / _BEND) ** power)
 
 
 @kernel
@@ -174,7 +200,7 @@ def _tabulate(values: NDArray[np.float64], quantiles: NDArray[np.float64]) -> No
         bins[int((value - low) / width)] += 1
     below = at = 0
     for level in range(len(_LEVELS)):
-        wanted = len(values) * (1 - _LEVELS[level]) / (1 - _CENSORED)
+        wanted = len(values) * (1 - _LEVELS[level]) / (1 - _FAR)
         while below + bins[at] <= wanted:
             below, at = below + bins[at], at + 1
         quantiles[level] = low + width * (at + (wanted - below) / bins[at])

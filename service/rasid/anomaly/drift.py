@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rasid.anomaly.profile import STYLE
 from rasid.anomaly.window import Window, z_score
+from rasid.arabic.features import LENGTH
 from rasid.compiled import kernel
 
 SHIFT = 28.0  # the sum at which a source has shifted; sums stop there, so that they fall back promptly
@@ -28,13 +29,14 @@ def track(
 ) -> tuple[float, float]:
     """Take in a scored article. Returns the highest sum among the features, and the score's.
 
-    An outlier counts through its score alone: a minority of them is no shift of the source.
+    An outlier counts only through its score and its length, which the score ignores: a minority of outliers is no
+    shift of the source.
     """
     peak = 0.0
     for feature in range(STYLE):
         z = z_score(window, feature, style[feature])
         drift[RECENT, feature] += (z - drift[RECENT, feature]) * _SMOOTHING
-        if not outlier:
+        if not outlier or feature == LENGTH:
             z = min(max(z, -_CLIP), _CLIP)
             drift[RISE, feature] = min(max(drift[RISE, feature] + z - _SLACK, 0.0), SHIFT)
             drift[FALL, feature] = min(max(drift[FALL, feature] - z - _SLACK, 0.0), SHIFT)

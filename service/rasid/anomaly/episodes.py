@@ -7,11 +7,12 @@ from rasid.anomaly.measurement import Measurement
 from rasid.records import Cause, Example, Incident, Position, Reason, Resolution
 
 _EXAMPLES = 3
+_LEAK, _MOST_EVIDENCE = 1 / 12, 12.0
 _SHORTEST_CALM, _LONGEST_CALM, _CALM_GAPS = 20, 100, 12
 
 
 class Episode(Struct, gc=False):
-    """`evidence` is a CUSUM: each bad record adds one, and each good one takes a little off."""
+    """`evidence` is a CUSUM: a bad record adds one, a doubtful one a half, and a good one takes a little off."""
 
     id: str
     input: Position | None
@@ -31,30 +32,32 @@ class Episode(Struct, gc=False):
         name = f"{record} {measured.id_hash} {measured.text_hash} {measured.source}"
         return cls(xxh3_64_hexdigest(name.encode(errors="surrogatepass")), measured.input)
 
-    def count(self, bad: bool, flagged: bool, leak: float) -> None:
-        """Take in the source's next record."""
+    def count(self, weight: float, flagged: bool) -> None:
+        """Take in the source's next record, whose weight as evidence is 1, 0.5 or 0."""
+        bad = weight == 1
         self.articles += 1
         self.flagged += flagged
         self.bad += bad
         self.calm = 0 if bad else self.calm + 1
-        self.evidence = max(self.evidence + (1 if bad else -leak), 0.0)
+        self.evidence = min(max(self.evidence + (weight or -_LEAK), 0.0), _MOST_EVIDENCE)
 
-    def cite(self, measured: Measurement, cause: Cause) -> None:
+    def cite(self, measured: Measurement, cause: Cause | None) -> None:
         """Until the incident opens, keep the latest examples and count what was wrong with them."""
         if self.cause is None:
             self.examples = [*self.examples, measured.example][-_EXAMPLES:]
-            self.votes[cause] = self.votes.get(cause, 0) + 1
+            if cause:
+                self.votes[cause] = self.votes.get(cause, 0) + 1
 
     @property
     def commonest_cause(self) -> Cause:
         """The first among equals."""
-        return max(self.votes, key=self.votes.__getitem__)
+        return max(self.votes, key=self.votes.__getitem__, default="shift")
 
     @property
     def is_over(self) -> bool:
         """Whether the calm has lasted much longer than the gaps between this episode's bad records."""
         if self.cause is None:
-            return self.evidence == 0 or self.calm >= _LONGEST_CALM
+            return self.evidence == 0
         usual_gap = (self.articles - self.calm) / max(self.bad, 1)
         return self.calm >= min(max(_CALM_GAPS * usual_gap, _SHORTEST_CALM), _LONGEST_CALM)
 

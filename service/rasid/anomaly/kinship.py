@@ -39,9 +39,9 @@ def kinships(
         gaps[slot] = 0
     for feature in range(LENGTH):
         mean, scale = np.float32(scales.moments[MEAN, feature]), np.float32(1 / style_spread(scales, feature))
-        own, values = _soften((style[feature] - mean) * scale), window.styles[feature]
+        own, values = soften((style[feature] - mean) * scale), window.styles[feature]
         for slot in range(slots):
-            gap = _soften((values[slot] - mean) * scale) - own
+            gap = soften((values[slot] - mean) * scale) - own
             gaps[slot] += gap * gap
     overlaps(window, terms, space.weights, space.marks, shared)
     own_norm, unit = np.float32(inverse_norm(terms, space.weights)), np.float32(_GAIN**2 / LENGTH)
@@ -70,6 +70,6 @@ def strangeness(kin: NDArray[np.float32], neighbours: int, best: NDArray[np.floa
 
 
 @kernel
-def _soften(z: np.float32) -> np.float32:
+def soften(z: np.float32) -> np.float32:
     """Twice z up to the knee, then half as steep, then flat: no single feature decides a distance."""
     return min(max(z, -_KNEE), _KNEE) + min(max(z, -_CEILING), _CEILING)

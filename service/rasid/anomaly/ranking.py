@@ -31,7 +31,7 @@ def rank(texts: Sequence[str], metric: Metric = "combined") -> NDArray[np.float6
     chosen = sorted(range(len(measured)), key=lambda text: xxh3_64_intdigest(measured[text]))[:REFERENCE]
     window, space = new_window(len(chosen)), new_workspace()
     for text in chosen:
-        add(window, *split(measured[text]), 0, space.weights)
+        add(window, *split(measured[text]), 0, space.weights, 0)
     slots = {text: slot for slot, text in enumerate(chosen)}
     table = np.array([_measure(window, profile, slots.get(text, -1), space) for text, profile in enumerate(measured)])
     scores: NDArray[np.float64] = table[:, METRICS.index(metric)]

@@ -1,18 +1,16 @@
 """One source over time: what becomes of each of its records, and when it breaks, changes or recovers."""
 
-from collections import deque
-
 from msgspec import UNSET
 
-from rasid.anomaly.accepted import with_accepted
-from rasid.anomaly.baseline import OUTLIER, Baseline, Sample
+from rasid.anomaly.baseline import DOUBTFUL, OUTLIER, Assessment, Baseline, Sample
 from rasid.anomaly.drift import RECENT, SCORE, SHIFT
 from rasid.anomaly.episodes import Episode
+from rasid.anomaly.held import Held
 from rasid.anomaly.measurement import Measurement
 from rasid.anomaly.reasons import explain, moved_features
 from rasid.anomaly.repeats import DUPLICATE, NEW, THIRD_BODY, new_memory, recall
 from rasid.anomaly.rhythm import Rhythm
-from rasid.anomaly.window import Window, remove
+from rasid.anomaly.window import remove
 from rasid.anomaly.workspace import Workspace
 from rasid.arabic.features import FEATURES
 from rasid.policy import Policy
@@ -28,11 +26,11 @@ from rasid.records import (
     Verdict,
 )
 
-HELD = 96  # flagged articles kept for `accept`
 ADOPT_AFTER = 256  # articles for which a shift must last
-_BROKEN_AT, _BROKEN_LEAK = 6, 1 / 10
-_GUARDED_AT, _CHANGED_AT, _CHANGED_LEAK = 4, 9, 1 / 16
-_GUARD = 0.05  # while outliers keep coming, articles with a p-value under this are not learned
+_ADOPT_ANYWAY = 320  # by now a shift that was ending has ended
+_BROKEN_AT, _GUARDED_AT, _CHANGED_AT = 6.0, 2.5, 9.0  # evidence
+_GUARD = 0.1  # while outliers keep coming, calibration stands still and articles under this p-value are not learned
+_SUDDEN = 4.0  # a drift of the score at which the outliers are the whole source, not a minority in it
 _STIRRING = SHIFT / 4
 _RATE_SPAN = 1000
 
@@ -48,9 +46,8 @@ class Source:
         self.baseline = Baseline(policy, space)
         self.memory = new_memory()
         self.rhythm = Rhythm()
-        self.accepted: Window | None = None
-        self.held: deque[Sample] = deque(maxlen=HELD)
-        self.deferred: deque[Sample] | None = None
+        self.held = Held()
+        self.deferred: list[Sample] | None = None
         self.broken: Episode | None = None
         self.changed: Episode | None = None
         self.records = self.scored = self.turn = 0
@@ -78,9 +75,8 @@ class Source:
 
     def accept(self, article: str | None) -> list[Incident]:
         """Learn one held article as normal, or with None all that is held aside, which ends a change."""
-        chosen = [sample for sample in self.held if article in (None, sample.id)]
-        self.held = deque((sample for sample in self.held if article not in (None, sample.id)), HELD)
-        self.accepted = with_accepted(self.accepted, chosen, self.baseline.space)
+        chosen = self.held.take(lambda sample: article in (None, sample.id))
+        self.baseline.vouch_for(chosen)
         if article is None and self.deferred:
             chosen = [*(sample for sample in chosen if sample not in self.deferred), *self.deferred]
             if len(self.deferred) >= ADOPT_AFTER // 4:
@@ -107,7 +103,7 @@ class Source:
             false_alarm_rate=self.rate,
             flag_rate=self.flag_rate,
             score=recent[SCORE],
-            held=len({sample.id for sample in (*self.held, *(self.deferred or ()))}),
+            held=len({sample.id for sample in (*self.held.samples, *(self.deferred or ()))}),
             incident=(self.broken and self.broken.cause) or (self.changed and self.changed.cause) or None,
             drift={feature.name: z for feature, z in zip(FEATURES, recent, strict=False)},
             last_article=None if last is None else last / 1000,
@@ -116,25 +112,26 @@ class Source:
 
     def _score(self, measured: Measurement, incidents: list[Incident]) -> Verdict:
         baseline, changed = self.baseline, self.changed
-        guarded = changed is not None and (changed.cause is not None or changed.evidence >= _GUARDED_AT)
-        learn_above = self.rate if not guarded else 1.0 if self.deferred is not None else max(self.rate, _GUARD)
-        score, p_value, cityblock, cosine, chebyshev, style_drift, score_drift = baseline.assess(
-            measured.profile, measured.body_hash, learn_above, not guarded
-        )
+        guarded = changed is not None and (changed.evidence >= _GUARDED_AT or self.deferred is not None)
+        guard = 1.0 if self.deferred is not None else _GUARD if guarded else 0.0
+        assessment = baseline.assess(measured.profile, measured.body_hash, max(self.rate, guard), not guarded)
+        score, p_value, cityblock, cosine, chebyshev, rarity, style_drift, score_drift = assessment
         reasons = explain(measured, baseline.window, baseline.space.marks) if p_value <= self.rate else []
         if reasons:
-            self.held.append(Sample(measured.id, measured.profile, measured.body_hash))
+            self.held.keep(Sample(measured.id, measured.profile, measured.body_hash), rarity)
+            for sample in () if guarded else self.held.take_series(baseline):
+                baseline.learn(sample)
         self.scored += 1
         self.flag_rate += (bool(reasons) - self.flag_rate) / min(self.scored, _RATE_SPAN)
-        if changed or p_value <= OUTLIER or style_drift >= _STIRRING or score_drift >= _STIRRING:
-            self._follow_change(measured, p_value <= OUTLIER, reasons, style_drift, score_drift, incidents)
+        if changed or rarity <= DOUBTFUL or style_drift >= _STIRRING or score_drift >= _STIRRING:
+            self._follow_change(measured, assessment, reasons, incidents)
         return _verdict(measured, "scored", Anomaly(score, p_value, cityblock, cosine, chebyshev), reasons)
 
     def _follow_junk(self, measured: Measurement, junk: JunkCode | None, seen: int, incidents: list[Incident]) -> None:
         if seen == THIRD_BODY:
             self._unlearn(measured.body_hash)
         episode = self.broken = self.broken or Episode.starting_at(measured, self.records)
-        episode.count(bool(junk), bool(junk), _BROKEN_LEAK)
+        episode.count(float(bool(junk)), bool(junk))
         if junk:
             episode.cite(measured, junk)
         if episode.cause is None and episode.evidence >= _BROKEN_AT:
@@ -144,40 +141,33 @@ class Source:
             self.broken = None
 
     def _follow_change(
-        self,
-        measured: Measurement,
-        outlier: bool,
-        reasons: list[Reason],
-        style_drift: float,
-        score_drift: float,
-        incidents: list[Incident],
+        self, measured: Measurement, assessment: Assessment, reasons: list[Reason], incidents: list[Incident]
     ) -> None:
+        *_, rarity, style_drift, score_drift = assessment
         drift = max(style_drift, score_drift)
         episode = self.changed = self.changed or Episode.starting_at(measured, self.records)
-        episode.count(outlier, bool(reasons), _CHANGED_LEAK)
-        if outlier or drift >= _STIRRING:
-            episode.cite(measured, reasons[0].code if reasons else "shift")
+        episode.count(1.0 if rarity <= OUTLIER else 0.5 * (rarity <= DOUBTFUL), bool(reasons))
+        if reasons or drift >= _STIRRING or not episode.examples:
+            episode.cite(measured, reasons[0].code if reasons else None)
         if episode.cause is None and (drift >= SHIFT or episode.evidence >= _CHANGED_AT):
-            by_style = style_drift >= SHIFT / 2
-            episode.votes.pop("shift", None)
-            cause = "shift" if drift >= SHIFT / 2 or not episode.votes else episode.commonest_cause
-            moved = moved_features(self.baseline.window, self.baseline.drift, by_style)
-            incidents.append(episode.open(self.name, cause, moved))
+            shifted = style_drift >= SHIFT / 2 or score_drift >= _SUDDEN
+            moved = moved_features(self.baseline.window, self.baseline.drift, shifted and style_drift >= _SUDDEN)
+            incidents.append(episode.open(self.name, "shift" if shifted else episode.commonest_cause, moved))
         if drift < _STIRRING:
             self.deferred = None
             if episode.is_over:
                 incidents += self._end_change("recovered")
         elif self.deferred is not None:
             self.deferred.append(Sample(measured.id, measured.profile, measured.body_hash))
-            if len(self.deferred) == ADOPT_AFTER and drift >= 0.9 * SHIFT:
+            if len(self.deferred) >= (ADOPT_AFTER if drift >= 0.9 * SHIFT else _ADOPT_ANYWAY):
                 incidents += self._adopt("adopted")
         elif episode.cause and drift >= SHIFT / 2:
-            self.deferred = deque(maxlen=ADOPT_AFTER)
+            self.deferred = []
 
     def _adopt(self, resolution: Resolution) -> list[Incident]:
         """Start the baseline afresh from the articles since the shift."""
-        self.baseline = Baseline.of(self.deferred or (), self.baseline.policy, self.baseline.space)
-        self.held.clear()
+        self.baseline = self.baseline.rebuilt(self.deferred or ())
+        self.held = Held()
         return self._end_change(resolution)
 
     def _end_change(self, resolution: Resolution) -> list[Incident]:
@@ -186,9 +176,9 @@ class Source:
 
     def _unlearn(self, body: int) -> None:
         remove(self.baseline.window, body)
-        self.held = deque((sample for sample in self.held if sample.body != body), HELD)
+        self.held.take(lambda sample: sample.body == body)
         if self.deferred:
-            self.deferred = deque((sample for sample in self.deferred if sample.body != body), ADOPT_AFTER)
+            self.deferred = [sample for sample in self.deferred if sample.body != body]
 
 
 def _verdict(measured: Measurement, status: Status, anomaly: Anomaly | None, reasons: list[Reason]) -> Verdict:

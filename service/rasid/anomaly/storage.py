@@ -4,7 +4,6 @@ Arrays are stored as their little-endian bytes, so a restored source carries on 
 """
 
 import struct
-from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -13,13 +12,14 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
-from rasid.anomaly.baseline import Baseline, Sample
+from rasid.anomaly.accepted import Accepted
+from rasid.anomaly.baseline import Sample
 from rasid.anomaly.calibration import metric_of
 from rasid.anomaly.episodes import Episode
-from rasid.anomaly.profile import MAX_TERMS
+from rasid.anomaly.held import Held
 from rasid.anomaly.rhythm import Rhythm
-from rasid.anomaly.source import ADOPT_AFTER, Source
-from rasid.anomaly.window import STALE, Window, new_window, oldest_first, resized
+from rasid.anomaly.source import Source
+from rasid.anomaly.window import STALE, Window, new_window, oldest_first, resized, term_places
 from rasid.anomaly.workspace import Workspace
 from rasid.errors import RasidError
 from rasid.policy import METRICS, Policy
@@ -43,10 +43,10 @@ class _Stored(msgspec.Struct):
     flag_rate: float
     warm: bool
     window: _StoredWindow
-    accepted: _StoredWindow | None
+    accepted: list[bytes]
     arrays: list[bytes]
     rhythm: Rhythm
-    held: list[Sample]
+    held: Held
     deferred: list[Sample] | None
     broken: Episode | None
     changed: Episode | None
@@ -62,11 +62,11 @@ def dump(source: Source) -> bytes:
         flag_rate=source.flag_rate,
         warm=source.baseline.warm,
         window=_dump_window(source.baseline.window),
-        accepted=_dump_window(source.accepted) if source.accepted else None,
+        accepted=source.baseline.accepted.profiles if source.baseline.accepted else [],
         arrays=_trimmed(_source_arrays(source)),
         rhythm=source.rhythm,
-        held=list(source.held),
-        deferred=None if source.deferred is None else list(source.deferred),
+        held=source.held,
+        deferred=source.deferred,
         broken=source.broken,
         changed=source.changed,
     )
@@ -89,16 +89,16 @@ def load(data: bytes, policy: Policy, space: Workspace) -> Source:
     source.records, source.scored, source.turn = stored.records, stored.scored, stored.turn
     source.flag_rate, source.rhythm = stored.flag_rate, stored.rhythm
     source.broken, source.changed = stored.broken, stored.changed
-    source.held.extend(stored.held)
-    source.deferred = None if stored.deferred is None else deque(stored.deferred, ADOPT_AFTER)
-    source.accepted = _load_window(stored.accepted) if stored.accepted else None
+    source.held = stored.held
+    source.deferred = stored.deferred
     _fill(_source_arrays(source), stored.arrays)
     baseline = source.baseline
     baseline.window, baseline.warm = _load_window(stored.window), stored.warm
+    baseline.accepted = Accepted(stored.accepted) if stored.accepted else None
     if stored.window.slots > policy.window:
         baseline.window = resized(baseline.window, policy.window)
     if METRICS[metric_of(baseline.calibration)] != policy.metric:
-        source.baseline = Baseline.of(_samples(baseline.window), policy, space)
+        source.baseline = baseline.rebuilt(_samples(baseline.window))
     return source
 
 
@@ -107,7 +107,15 @@ def _source_arrays(source: Source) -> Sequence[NDArray[Any]]:
 
 
 def _window_arrays(window: Window) -> Sequence[NDArray[Any]]:
-    return window.state[:STALE], window.moments, window.styles, window.norms, window.sizes, window.bodies
+    return (
+        window.state[:STALE],
+        window.moments,
+        window.styles,
+        window.norms,
+        window.sizes,
+        window.bodies,
+        window.reprieves,
+    )
 
 
 def _trimmed(arrays: Iterable[NDArray[Any]]) -> list[bytes]:
@@ -122,19 +130,15 @@ def _fill(arrays: Sequence[NDArray[Any]], stored: list[bytes]) -> None:
         flat[: len(values)], flat[len(values) :] = values, 0
 
 
-def _in_use(window: Window) -> NDArray[np.bool_]:
-    return np.arange(MAX_TERMS, dtype=np.uint16) < window.sizes[:, None]
-
-
 def _dump_window(window: Window) -> _StoredWindow:
     arrays = [array.tobytes() for array in _window_arrays(window)]
-    return _StoredWindow(len(window.norms), arrays, window.terms[_in_use(window)].tobytes())
+    return _StoredWindow(len(window.norms), arrays, window.terms[term_places(window)].tobytes())
 
 
 def _load_window(stored: _StoredWindow) -> Window:
     window = new_window(stored.slots)
     _fill(_window_arrays(window), stored.arrays)
-    window.terms[_in_use(window)] = np.frombuffer(stored.terms, np.uint16)
+    window.terms[term_places(window)] = np.frombuffer(stored.terms, np.uint16)
     return window
 
 

@@ -21,6 +21,7 @@ _PAPER_FLOORS = np.array([feature.floor for feature in PAPER_FEATURES])
 class Window(NamedTuple):
     """Each array has a column or row for each slot. A slot whose `norms` entry is zero is empty.
 
+    An article with `reprieves` left is passed over when its slot's turn comes, and loses one.
     `moments` has a column for each style value, then one for each of the paper's features in its own unit.
     `offsets` and `postings` list the slots that hold each term; they are a cache, and change no result.
     """
@@ -32,6 +33,7 @@ class Window(NamedTuple):
     sizes: NDArray[np.uint16]
     terms: NDArray[np.uint16]
     bodies: NDArray[np.int64]
+    reprieves: NDArray[np.uint8]
     offsets: NDArray[np.uint32]
     postings: NDArray[np.uint16]
 
@@ -47,6 +49,7 @@ def new_window(slots: int) -> Window:
         sizes=np.zeros(slots, np.uint16),
         terms=np.empty((slots, MAX_TERMS), np.uint16),
         bodies=np.zeros(slots, np.int64),
+        reprieves=np.zeros(slots, np.uint8),
         offsets=np.empty((TERMS + 2) * indexed, np.uint32),
         postings=np.empty(slots * MAX_TERMS * indexed, np.uint16),
     )
@@ -58,6 +61,11 @@ def oldest_first(window: Window) -> NDArray[np.int64]:
     return order[window.norms[order] > 0]
 
 
+def term_places(window: Window) -> NDArray[np.bool_]:
+    """Which entries of `terms` are in use."""
+    return np.arange(MAX_TERMS, dtype=np.uint16) < window.sizes[:, None]
+
+
 def resized(window: Window, slots: int) -> Window:
     """A window of another size with the newest articles of this one."""
     kept = oldest_first(window)[-slots:]
@@ -65,6 +73,7 @@ def resized(window: Window, slots: int) -> Window:
     new.styles[:, :count] = window.styles[:, kept]
     new.norms[:count], new.sizes[:count] = window.norms[kept], window.sizes[kept]
     new.terms[:count], new.bodies[:count] = window.terms[kept], window.bodies[kept]
+    new.reprieves[:count] = window.reprieves[kept]
     new.state[NEXT], new.state[LIVE] = count % slots, count
     _recount(new)
     return new
@@ -81,10 +90,19 @@ def inverse_norm(terms: NDArray[np.uint16], weights: NDArray[np.uint8]) -> float
 
 @kernel
 def add(
-    window: Window, style: NDArray[np.float32], terms: NDArray[np.uint16], body: int, weights: NDArray[np.uint8]
+    window: Window,
+    style: NDArray[np.float32],
+    terms: NDArray[np.uint16],
+    body: int,
+    weights: NDArray[np.uint8],
+    reprieves: int,
 ) -> None:
-    """Put an article in place of the oldest. `body` is the name by which `remove` finds it."""
-    state, slot = window.state, window.state[NEXT]
+    """Put an article in place of the oldest that has no reprieve. `body` is the name by which `remove` finds it."""
+    state = window.state
+    while window.reprieves[state[NEXT]]:
+        window.reprieves[state[NEXT]] -= 1
+        _advance(window)
+    slot = state[NEXT]
     _vacate(window, slot)
     state[LIVE] += 1
     for feature in range(STYLE):
@@ -96,7 +114,14 @@ def add(
     for place in range(len(terms)):
         row[place] = terms[place]
     window.sizes[slot], window.norms[slot], window.bodies[slot] = len(terms), inverse_norm(terms, weights), body
-    state[NEXT], state[STALE] = (slot + 1) % len(window.norms), min(state[STALE] + 1, len(window.norms))
+    window.reprieves[slot] = reprieves
+    _advance(window)
+
+
+@kernel
+def _advance(window: Window) -> None:
+    state = window.state
+    state[NEXT], state[STALE] = (state[NEXT] + 1) % len(window.norms), min(state[STALE] + 1, len(window.norms))
     if state[NEXT] == 0:
         _recount(window)
 
@@ -131,7 +156,7 @@ def z_score(window: Window, feature: int, value: float) -> float:
 def _vacate(window: Window, slot: int) -> None:
     if window.norms[slot] > 0:
         window.state[LIVE] -= 1
-        window.norms[slot], window.sizes[slot] = 0, 0
+        window.norms[slot] = window.sizes[slot] = window.reprieves[slot] = 0
         for feature in range(STYLE):
             exclude(window.moments, feature, np.float64(window.styles[feature, slot]), window.state[LIVE])
         for feature in range(PAPER):
