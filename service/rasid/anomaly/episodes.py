@@ -7,7 +7,7 @@ from rasid.anomaly.measurement import Measurement
 from rasid.records import Cause, Example, Incident, Position, Reason, Resolution
 
 _EXAMPLES = 3
-_LEAK, _MOST_EVIDENCE = 1 / 12, 12.0
+_MOST_EVIDENCE = 12.0
 _SHORTEST_CALM, _LONGEST_CALM, _CALM_GAPS = 20, 100, 12
 
 
@@ -33,13 +33,13 @@ class Episode(Struct, gc=False):
         return cls(xxh3_64_hexdigest(name.encode(errors="surrogatepass")), measured.input)
 
     def count(self, weight: float, flagged: bool) -> None:
-        """Take in the source's next record, whose weight as evidence is 1, 0.5 or 0."""
+        """Take in the source's next record, whose weight as evidence is 1, 0.5 or negative."""
         bad = weight == 1
         self.articles += 1
         self.flagged += flagged
         self.bad += bad
         self.calm = 0 if bad else self.calm + 1
-        self.evidence = min(max(self.evidence + (weight or -_LEAK), 0.0), _MOST_EVIDENCE)
+        self.evidence = min(max(self.evidence + weight, 0.0), _MOST_EVIDENCE)
 
     def cite(self, measured: Measurement, cause: Cause | None) -> None:
         """Until the incident opens, keep the latest examples and count what was wrong with them."""

@@ -29,6 +29,7 @@ from rasid.records import (
 ADOPT_AFTER = 256  # articles for which a shift must last
 _ADOPT_ANYWAY = 320  # by now a shift that was ending has ended
 _BROKEN_AT, _GUARDED_AT, _CHANGED_AT = 6.0, 2.5, 9.0  # evidence
+_USABLE, _ORDINARY = -1 / 16, -1 / 8  # the weights of good records, which set the share of bad ones that is borne
 _GUARD = 0.1  # while outliers keep coming, calibration stands still and articles under this p-value are not learned
 _SUDDEN = 4.0  # a drift of the score at which the outliers are the whole source, not a minority in it
 _STIRRING = SHIFT / 4
@@ -131,7 +132,7 @@ class Source:
         if seen == THIRD_BODY:
             self._unlearn(measured.body_hash)
         episode = self.broken = self.broken or Episode.starting_at(measured, self.records)
-        episode.count(float(bool(junk)), bool(junk))
+        episode.count(1.0 if junk else _USABLE, bool(junk))
         if junk:
             episode.cite(measured, junk)
         if episode.cause is None and episode.evidence >= _BROKEN_AT:
@@ -146,7 +147,7 @@ class Source:
         *_, rarity, style_drift, score_drift = assessment
         drift = max(style_drift, score_drift)
         episode = self.changed = self.changed or Episode.starting_at(measured, self.records)
-        episode.count(1.0 if rarity <= OUTLIER else 0.5 * (rarity <= DOUBTFUL), bool(reasons))
+        episode.count(1.0 if rarity <= OUTLIER else 0.5 if rarity <= DOUBTFUL else _ORDINARY, bool(reasons))
         if reasons or drift >= _STIRRING or not episode.examples:
             episode.cite(measured, reasons[0].code if reasons else None)
         if episode.cause is None and (drift >= SHIFT or episode.evidence >= _CHANGED_AT):
