@@ -8,12 +8,12 @@ from random import Random
 import msgspec
 
 from rasid import sample
-from tests.faults.saboteur import STEPS
+from tests.faults.saboteur import STEPS, Saboteur
 from tests.support.kafka import wait_for
 
-SABOTEUR = ("-m", "tests.faults.saboteur")
 BUSY_SOURCES = 9
-RECORDS_PER_SECOND = 200
+RECORDS_PER_SECOND = 250
+BURST = 50
 
 
 def crawl(rng):
@@ -48,8 +48,8 @@ class Load(threading.Thread):
         self._ending = threading.Event()
 
     def run(self):
-        while not self._ending.wait(0.05):
-            for _ in range(RECORDS_PER_SECOND // 20):
+        while not self._ending.wait(BURST / RECORDS_PER_SECOND):
+            for _ in range(BURST):
                 self._producer.produce(self._topic, next(self._records))
             self._producer.poll(0)
 
@@ -70,14 +70,14 @@ class Chaos:
         self._orders = deployment.folder / f"{deployment.group}.orders"
         deployment.variables["SABOTAGE"] = str(self._orders)
 
-    def faults(self, *, every_step):
-        """All kinds of fault, in a random order. Without `every_step`, kills come after only some of the writes."""
-        steps = STEPS if every_step else ("measurements", "verdicts", "journal", "snapshot", "checkpoint")
+    def faults(self):
+        """Every kind of fault, in a random order."""
         faults = [
             (self.kill_one,),
             (self.kill_all,),
-            *((self.kill_after, step) for step in steps),
+            *((self.kill_after, step) for step in STEPS),
             (self.freeze_after, self.rng.choice(["journal", "snapshot", "checkpoint"])),
+            (self.freeze_after, self.rng.choice(["measurements", "verdicts", "commit"])),
             (self.terminate_one,),
             (self.scale,),
             (self.restart_broker,),
@@ -87,14 +87,12 @@ class Chaos:
             (self.rewind,),
             (self.abort_a_transaction,),
         ]
-        if every_step:
-            faults.append((self.freeze_after, self.rng.choice(["measurements", "verdicts", "commit"])))
         self.rng.shuffle(faults)
         return faults
 
     def recover(self, count=2):
         """Bring the workers up to `count`, and wait until verdicts flow."""
-        self.workers += [self.deployment.start(SABOTEUR) for _ in range(count - len(self.workers))]
+        self.workers += [self.deployment.start(Saboteur) for _ in range(count - len(self.workers))]
         for worker in self.workers:
             worker.ready()
         self._await_verdicts()
@@ -111,7 +109,7 @@ class Chaos:
         assert self._pick().stop() == 0
 
     def kill_after(self, step):
-        assert self._sabotage("kill", step).process.returncode == -signal.SIGKILL
+        assert self._sabotage("kill", step).process.poll() == -signal.SIGKILL
 
     def freeze_after(self, step):
         """The other worker takes over and moves on; then the frozen one goes on from where it was."""

@@ -1,6 +1,7 @@
 """Every kind of fault in a seeded order, under load, and then the oracle."""
 
 import os
+import time
 from random import Random
 
 import pytest
@@ -33,8 +34,8 @@ def test_nothing_is_lost_and_nothing_counted_twice(seed, tmp_path):
         try:
             chaos.recover()
             kafka.configure(changelog, EAGER_COMPACTION)
-            for fault, *arguments in chaos.faults(every_step=seed != 0):
-                print("fault:", fault.__name__, *arguments)
+            for fault, *arguments in chaos.faults():
+                print(time.strftime("%T"), fault.__name__, *arguments)
                 fault(*arguments)
                 chaos.recover()
         finally:

@@ -23,13 +23,20 @@ def encoded(records):
     return [msgspec.json.encode(record) for record in records]
 
 
+def launch(environment, log):
+    """Start `rasid worker` as a user would."""
+    with log.open("wb") as output:
+        return subprocess.Popen(
+            [sys.executable, "-m", "rasid", "worker"], env=environment, stdout=output, stderr=output
+        )
+
+
 class Worker:
     """A process that runs `rasid worker`, with its log in a file."""
 
-    def __init__(self, command, environment, log):
+    def __init__(self, process, log):
+        self.process = process
         self.log = log
-        with log.open("wb") as output:
-            self.process = subprocess.Popen(command, env=environment, stdout=output, stderr=output, cwd=ROOT)
 
     @property
     def alive(self):
@@ -127,10 +134,10 @@ class Deployment:
         chosen = {key: value for key, value in (self.settings | settings).items() if value is not None}
         return self.variables | {f"RASID_{key.upper()}": str(value) for key, value in chosen.items()}
 
-    def start(self, launcher=("-m", "rasid"), **settings):
-        """Start a worker. `launcher` is what Python is given before the word `worker`."""
+    def start(self, launcher=launch, **settings):
+        """Start a worker."""
         log = self.folder / f"{self.group}-worker-{len(self.workers)}.log"
-        self.workers.append(Worker([sys.executable, *launcher, "worker"], self.environment(**settings), log))
+        self.workers.append(Worker(launcher(self.environment(**settings), log), log))
         return self.workers[-1]
 
     def command(self, *arguments, **settings):

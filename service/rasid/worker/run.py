@@ -32,7 +32,7 @@ from rasid.worker.store import Store
 from rasid.worker.web import Web
 from rasid.worker.writer import Writer
 
-STOP_SECONDS = 15
+STOP_SECONDS = 8
 LEAVE_SECONDS = 3
 REVIEW_SECONDS = 10
 SCRAPE_SECONDS = 2

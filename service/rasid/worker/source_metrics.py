@@ -54,6 +54,7 @@ class SourceMetrics:
         self._judges: dict[int, Sources] = {}
         self._records: Tally[str] = Tally()
         self._incidents: dict[str, str] = {}
+        self._stirred: set[str] = set()
         self._counts = {OVERFLOW: Tally(self._zeros)}
 
     def watch(self, judges: Mapping[int, Sources]) -> None:
@@ -81,13 +82,16 @@ class SourceMetrics:
                 counts["flagged", status] += number
                 for reason in reasons:
                     counts["flag_reasons", reason] += number
-        for incident in incidents:
-            self._set_incident(incident.source, incident.cause if incident.event == "opened" else None)
+        self._stirred.update(incident.source for incident in incidents)
 
     def review(self) -> dict[str, Sources]:
         """Forget the sources that are gone, choose again which have series, and return each source's judge."""
         owners = {source: judge for judge in self._judges.values() for source in judge.sources()}
         self._records = Tally({source: self._records[source] for source in owners})
+        # An event does not tell whether the source has another incident open.
+        for source in self._stirred & owners.keys():
+            self._set_incident(source, owners[source].health(source).incident)
+        self._stirred.clear()
         self._incidents = {source: cause for source, cause in self._incidents.items() if source in owners}
         named = heapq.nlargest(self._cap, owners.keys() - {OVERFLOW}, key=self._claim)
         self._counts = {source: self._counts.get(source) or Tally(self._zeros) for source in (OVERFLOW, *named)}

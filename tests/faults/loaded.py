@@ -1,0 +1,9 @@
+"""Importing this does the slow part of a worker's start."""
+
+import rasid.cli.worker
+import rasid.worker.run  # noqa: F401
+import tests.faults.saboteur  # noqa: F401
+from rasid.categories.model import load_model
+from rasid.engine import warm_up
+
+warm_up(load_model())
