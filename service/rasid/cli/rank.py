@@ -20,6 +20,7 @@ from rasid.records import Article
 
 _TABLE_ROWS = 10
 _OPENING = 400
+_JSON_OBJECT = re.compile(rb'\s*+(?:\[\s*+)?\{\s*+"')
 _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
 
 
@@ -95,7 +96,7 @@ def _by_paragraph(file: str, reading: Reading) -> list[Collection]:
     data = chunks(file)
     start = next(data, b"")
     data = itertools.chain([start], data)
-    if start.removeprefix(codecs.BOM_UTF8).lstrip().startswith(b'{"'):
+    if _JSON_OBJECT.match(start.removeprefix(codecs.BOM_UTF8)):
         return [_paragraphs(each.id, f"{each.id}#", each.source, each.text) for each in _articles(file, data, reading)]
     name = name_of(file)
     collection = _paragraphs(name, "", name, _plain_text(name, data))
