@@ -5,7 +5,14 @@ import shutil
 from pathlib import Path
 
 CACHE = Path(__file__).parents[2] / ".cache"
-PACKAGES = {"java": "openjdk 17.*", "mvn": "maven", "helm": "kubernetes-helm", "prometheus": "prometheus"}
+PACKAGES = {
+    "bwrap": "bubblewrap",
+    "docker-compose": "docker-compose >=2",
+    "helm": "kubernetes-helm",
+    "java": "openjdk 17.*",
+    "mvn": "maven",
+    "prometheus": "prometheus",
+}
 
 
 def program(name, *, on_path=True):

@@ -1,0 +1,1 @@
+"""Builds the Grafana dashboards in the chart. `python -m deploy.dashboards` writes them."""
