@@ -1,6 +1,7 @@
 """Measure and judge. There is no I/O and no clock here, and no verdict depends on how records are batched."""
 
 from collections.abc import Collection, Sequence
+from random import Random
 from typing import NamedTuple
 
 from rasid.anomaly import storage
@@ -13,8 +14,9 @@ from rasid.anomaly.roster import Roster
 from rasid.anomaly.source import Source
 from rasid.anomaly.workspace import new_workspace
 from rasid.arabic.scan import batches, scan
+from rasid.arabic.wordlists import FREQUENT, OFFICIAL, REPORTING
 from rasid.categories.model import Model, load_model
-from rasid.policy import WARM_UP, Policy
+from rasid.policy import RATE_RANGE, WARM_UP, Policy
 from rasid.records import Article, Correction, Incident, SourceHealth, Verdict
 
 
@@ -171,11 +173,10 @@ class Engine:
 
 def warm_up(model: Model) -> None:
     """Compile or load every kernel, by taking a made-up source through each path, so that none stalls real work."""
-    engine = Engine(Policy(), model)
-    usual = [f"قال الوزير إن {'أسعار النفط ' * (n % 3 + 1)}ارتفعت في {'ب' * (n + 1)}" for n in range(WARM_UP + 10)]
-    odd = [f"يَا لَيْلُ {'ط' + 'ن' * (n + 1)}! أَيْنَ أَنْتَ؟" for n in range(24)]
-    texts = [*usual, *odd[:12], *[usual[0]] * 3]
-    engine.process([Article(str(n), "warm-up", text) for n, text in enumerate(texts)])
+    engine, rng = Engine(Policy(false_alarm_rate=RATE_RANGE[1]), model), Random(0)
+    texts = [" ".join(rng.choices(FREQUENT + OFFICIAL + REPORTING, k=30)) + "." for _ in range(3 * WARM_UP)]
+    articles = [Article(str(n), "warm-up", text) for n, text in enumerate(texts + texts[-1:] * 2)]
+    engine.process(articles[:-10])
     engine.correct(Correction("accept", "warm-up"))
-    engine.process([Article(text, "warm-up", text) for text in odd[12:]])
+    engine.process(articles[-10:])
     engine.judge.load(engine.judge.dump("warm-up") or b"")

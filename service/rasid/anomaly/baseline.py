@@ -6,20 +6,20 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rasid.anomaly.accepted import Accepted, foreign_part
+from rasid.anomaly.accepted import Accepted
 from rasid.anomaly.calibration import Calibration, metric_of, new_calibration, observe, significance, stretched
 from rasid.anomaly.distances import mean_distances
 from rasid.anomaly.drift import new_drift, track
 from rasid.anomaly.kinship import NEIGHBOURS, kinships, strangeness
 from rasid.anomaly.profile import split
-from rasid.anomaly.window import LIVE, UNINDEXED, Window, add, new_window, resized
+from rasid.anomaly.window import LIVE, NEXT, UNINDEXED, Window, add, new_window, resized
 from rasid.anomaly.workspace import Workspace
 from rasid.arabic.features import LENGTH
 from rasid.compiled import kernel
 from rasid.policy import METRICS, WARM_UP, Policy
 
 OUTLIER, DOUBTFUL = 0.002, 0.02  # p-values that are evidence for an incident, whatever the budget
-_UNUSUAL, _REPRIEVES = 0.12, 2  # a learned article with a lower p-value stays thrice as long, for its rare kind
+_UNUSUAL, REPRIEVES = 0.12, 2  # a learned article with a lower p-value stays thrice as long, for its rare kind
 _FIRST_SLOTS = 4
 _FIRST_COMPARED = 2 * NEIGHBOURS
 
@@ -40,7 +40,7 @@ Assessment = tuple[float, float, float, float, float, float, float, float]
 class Baseline:
     """The window grows as it fills, so that a source of few articles takes little memory."""
 
-    __slots__ = ("accepted", "calibration", "drift", "full", "policy", "space", "warm", "window")
+    __slots__ = ("accepted", "calibration", "drift", "full", "policy", "settling", "space", "warm", "window")
 
     def __init__(self, policy: Policy, space: Workspace) -> None:
         self.policy, self.space = policy, space
@@ -49,13 +49,15 @@ class Baseline:
         self.drift = new_drift()
         self.accepted: Accepted | None = None
         self.warm = self.full = False
+        self.settling = 0  # articles until drift counts again
 
     def rebuilt(self, samples: Iterable[Sample]) -> "Baseline":
         """The baseline of this source if it had sent just these articles, all of them ordinary."""
         baseline = Baseline(self.policy, self.space)
         for sample in samples:
             baseline.assess(sample.profile, sample.body, 0.0, True)
-        baseline.drift, baseline.accepted = new_drift(), self.accepted
+        baseline.drift = new_drift()
+        baseline.accepted = self.accepted and Accepted.of(self.accepted.profiles, baseline.window)
         return baseline
 
     @property
@@ -68,29 +70,33 @@ class Baseline:
         if not self.full:
             self._make_room()
         window = self.window
-        let_off = self.accepted.pardon(window, profile) if self.accepted else 0.0
+        pardon = self.accepted.pardon(window, profile) if self.accepted else 0.0
         result = _assess(
-            window, self.calibration, self.drift, self.space, profile, body, let_off, learn_above, calibrate
+            window, self.calibration, self.drift, self.space, profile, body, pardon, learn_above, calibrate
         )
-        if not self.warm:
+        if self.settling or not self.warm:
             self.drift[:] = 0
-            self.warm = self.size >= WARM_UP
+            self.settling, self.warm = max(self.settling - 1, 0), self.warm or self.size >= WARM_UP
         return result
 
-    def learn(self, sample: Sample) -> None:
+    def learn(self, sample: Sample, reprieves: int) -> None:
         """Put an article in the window without scoring it."""
         self._make_room()
-        add(self.window, *split(sample.profile), sample.body, self.space.weights, _REPRIEVES)
+        add(self.window, *split(sample.profile), sample.body, self.space.weights, reprieves)
 
     def vouch_for(self, samples: list[Sample]) -> None:
         """Pardon articles of the same kind as these from now on."""
         if samples:
             earlier = self.accepted.profiles if self.accepted else []
-            self.accepted = Accepted(earlier + foreign_part((sample.profile for sample in samples), self.window))
+            self.accepted = Accepted.of(earlier + [sample.profile for sample in samples], self.window)
+
+    def settle(self) -> None:
+        """Take no drift for a shift until the window has turned over."""
+        self.drift[:], self.settling = 0, self.policy.window
 
     def _make_room(self) -> None:
         slots = len(self.window.norms)
-        if self.size == slots < self.policy.window:
+        if slots < self.policy.window and self.window.norms[self.window.state[NEXT]]:
             self.window = resized(self.window, min(slots * (4 if slots < UNINDEXED else 2), self.policy.window))
         self.full = self.warm and len(self.window.norms) == self.policy.window
 
@@ -127,7 +133,7 @@ def _assess(
     space: Workspace,
     profile: bytes,
     body: int,
-    let_off: float,
+    pardon: float,
     learn_above: float,
     calibrate: bool,
 ) -> Assessment:
@@ -136,16 +142,15 @@ def _assess(
     distances = compare(window, style, terms, -1, space)
     distance = distances[0] if metric == 0 else np.log(distances[metric] + 1e-3)
     score, unpardoned = significance(calibration, distance, style[LENGTH], neighbours, 0.0)
-    p_value = unpardoned
-    if let_off > 0:
-        score, p_value = significance(calibration, distance, style[LENGTH], neighbours, let_off)
-    rarity = p_value
+    rarity, pardoned = unpardoned, pardon > 0.5 and unpardoned <= OUTLIER
+    if pardon > 0:
+        score, rarity = significance(calibration, distance, style[LENGTH], neighbours, pardon)
     score, p_value = _published(score, stretched(calibration, rarity))
     style_drift, score_drift = track(drift, window, style, score, unpardoned <= DOUBTFUL)
-    if calibrate and neighbours >= _FIRST_COMPARED:
+    if calibrate and not pardoned and neighbours >= _FIRST_COMPARED:
         observe(calibration, distance, style[LENGTH], neighbours, unpardoned)
     if p_value > learn_above:
-        add(window, style, terms, body, space.weights, _REPRIEVES * (p_value < _UNUSUAL))
+        add(window, style, terms, body, space.weights, REPRIEVES * (p_value < _UNUSUAL and not pardoned))
     cityblock, cosine, chebyshev = (
         _three_decimals(distances[1]),
         _three_decimals(distances[2]),

@@ -4,7 +4,7 @@ First the distance that is usual for an article of this length, against a window
 is an upper expectile, since it is the upper tails that have to line up. What is left is looked up in a table of
 recent quantiles. Past the 97th percentile the table gives way to a Weibull tail through the 75th and the 97th, so
 the threshold does not rest on the top scores, which anomalies would raise and leaving them out would lower.
-Past the 99th, sources differ more than those two points show, so the tail is stretched, within bounds, by how often
+Past the 99.5th, sources differ more than those two points show, so the tail is stretched, within bounds, by how often
 this source has reached it.
 """
 
@@ -24,11 +24,13 @@ _TERMS = 4  # 1, length, length², youth
 _EXPECTILE, _RIDGE = 0.85, 2.0
 _SHORTEST, _TYPICAL, _LONGEST = 2.3, 5.0, 7.3  # logs of 10, 150 and 1,500 words
 _BINS = 256
-_CAUTION = 12.0
-_BEND = 0.01  # the p-value at which the stretch starts
+_CAUTION = 20.0
+_PARDONED = 0.6  # the ceiling under a full pardon, as a share of the way from the median to the tail
+_BEND = 0.005  # the p-value at which the stretch starts
 _FAR = 0.002  # rarer scores are counted for the stretch, and left out of the fit, which allows for their number
 _REACHED, _EXPECTED = 0, 1  # `far`: decaying counts of scores at `_FAR` or beyond
-_FAR_PRIOR, _FAR_DECAY, _MOST_STRETCH, _LEAST_STRETCH = 2.0, 1 - 1 / 8192, 0.45, 1.15
+_FAR_PRIOR, _FAR_DECAY = 2.0, 1 - 1 / 8192
+_STRETCH_DAMPING, _MOST_STRETCH, _LEAST_STRETCH = 1.3, 0.35, 1.3  # a power of the p-value, so less is more
 _LEVELS = np.array([1.0, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.32, 0.25, 0.19, 0.14, 0.1, 0.06, 0.03])
 _MEDIAN, _LOW, _HIGH = 7, 10, 15  # places in `_LEVELS`
 _HIGH_Z = 1.88
@@ -36,10 +38,10 @@ _HIGH_Z = 1.88
 # For each metric: the tail's shape, the usual gap from the 75th to the 97th percentile, and where the fit starts.
 _SHAPE, _GAP, _PRIOR = 0, 1, 2
 _BY_METRIC = {
-    "combined": (0.57, 0.6, 0.0, -0.1, 0.15, 0.35),
-    "cityblock": (1.1, 0.33, 0.0, 0.0, 0.0, 0.0),
-    "cosine": (0.5, 0.03, 0.0, 0.0, 0.0, 0.0),
-    "chebyshev": (1.3, 0.55, 0.0, 0.0, 0.0, 0.0),
+    "combined": (0.55, 0.6, 0.0, -0.1, 0.15, 0.35),
+    "cityblock": (1.2, 0.33, 0.0, 0.0, 0.0, 0.0),
+    "cosine": (0.2, 0.06, 0.0, 0.0, 0.0, 0.0),
+    "chebyshev": (1.5, 0.55, 0.0, 0.0, 0.0, 0.0),
 }
 _TAILS = np.array([_BY_METRIC[metric] for metric in METRICS])
 
@@ -87,7 +89,7 @@ def significance(
 ) -> tuple[float, float]:
     """The score, on the scale of a normal deviate, and the p-value before the stretch.
 
-    `length` is the log of the word count. A score in the tail is let off the share `pardon`.
+    `length` is the log of the word count. `pardon`, from 0 to 1, puts a falling ceiling on a score in the tail.
     """
     counts, quantiles = calibration.counts, calibration.quantiles
     if counts[_FITTED] == 0:
@@ -95,9 +97,10 @@ def significance(
     excess = distance - _usual(calibration.trend, _centred(length), _youth(neighbours))
     shape, usual_gap = _TAILS[counts[_METRIC], _SHAPE], _TAILS[counts[_METRIC], _GAP]
     gap = max(quantiles[_HIGH] - quantiles[_LOW], usual_gap / 4)
-    gap += max(gap, usual_gap) * _CAUTION / counts[_FITTED]
+    gap += max(gap, usual_gap / 2) * _CAUTION / counts[_FITTED]
     high = quantiles[_LOW] + gap
-    excess -= pardon * (excess - quantiles[_MEDIAN]) * (excess >= high)
+    if pardon > 0 and excess >= high:
+        excess = min(excess, quantiles[_MEDIAN] + (high - quantiles[_MEDIAN]) * _PARDONED / pardon)
     score = (excess - quantiles[_MEDIAN]) / (high - quantiles[_MEDIAN]) * _HIGH_Z
     if excess >= high:
         start, end = (-np.log(_LEVELS[_LOW])) ** shape, (-np.log(_LEVELS[_HIGH])) ** shape
@@ -131,7 +134,7 @@ def stretched(calibration: Calibration, p_value: float) -> float:
     if p_value >= _BEND:
         return p_value
     excess = (calibration.far[_REACHED] + _FAR_PRIOR) / (calibration.far[_EXPECTED] + _FAR_PRIOR)
-    power = min(max(1 - np.log(excess) / np.log(_BEND / _FAR), _MOST_STRETCH), _LEAST_STRETCH)
+    power = min(max(1 - np.log(excess) / _STRETCH_DAMPING, _MOST_STRETCH), _LEAST_STRETCH)
     return float(_BEND * (p_value / _BEND) ** power)
 
 

@@ -5,6 +5,7 @@ from enum import IntEnum
 import numpy as np
 from numpy.typing import NDArray
 
+from rasid.arabic.hashing import chain, mix
 from rasid.arabic.letters import Char
 from rasid.arabic.lexicon import Kind
 from rasid.arabic.scan import Scan, Total
@@ -105,8 +106,8 @@ def _repetition(words: NDArray[np.uint32], seen: NDArray[np.int64]) -> float:
     for clearing in range(2):
         phrase = 0
         for word in words:
-            phrase = (phrase << 16) + int(word & 0xFFFF)
-            slot = phrase * -0x61C8864680B583EB >> 52 & 0xFFF
+            phrase = chain(phrase, 1 << 16, word & 0xFFFF)
+            slot = mix(phrase) >> 20
             if clearing:
                 seen[slot] = 0
             else:

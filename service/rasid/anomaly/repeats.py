@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
+from rasid.arabic.hashing import chain
 from rasid.arabic.letters import CLASSES, PLANE, Char
 from rasid.arabic.lexicon import Kind
 from rasid.arabic.scan import Scan
@@ -52,7 +53,7 @@ def recall(memory: Memory, name: int, text: int, body: int) -> int:
     """Say whether a record with these fingerprints has come before, and remember it."""
     memory.counts[_RECORDS] += 1
     repeated = _recall_body(memory, name, body)
-    return repeated if repeated != NEW else _recall_article(memory, (name * 31 + text) | 1)
+    return repeated if repeated != NEW else _recall_article(memory, chain(name, 31, text) | 1)
 
 
 @kernel
@@ -97,7 +98,7 @@ def _bodies(scanned: Scan, texts: NDArray[np.int64]) -> NDArray[np.int64]:
         counted = False
         for token in range(scanned.title_ends[text], scanned.bounds[text + 1]):
             if kinds[token] & Kind.ARABIC:
-                body = body if kinds[token] & _CALENDAR else body * 1_000_003 + int(scanned.words[token])
+                body = body if kinds[token] & _CALENDAR else chain(body, 1_000_003, scanned.words[token])
                 counted = False
             else:
                 # Digits joined by marks or Latin letters, as in a time or a UUID, are one figure.

@@ -2,7 +2,7 @@
 
 from msgspec import UNSET
 
-from rasid.anomaly.baseline import DOUBTFUL, OUTLIER, Assessment, Baseline, Sample
+from rasid.anomaly.baseline import DOUBTFUL, OUTLIER, REPRIEVES, Assessment, Baseline, Sample
 from rasid.anomaly.drift import RECENT, SCORE, SHIFT
 from rasid.anomaly.episodes import Episode
 from rasid.anomaly.held import Held
@@ -76,17 +76,17 @@ class Source:
 
     def accept(self, article: str | None) -> list[Incident]:
         """Learn one held article as normal, or with None all that is held aside, which ends a change."""
+        deferred = self.deferred if article is None and self.deferred else []
+        if len(deferred) >= ADOPT_AFTER // 2:
+            return self._adopt("accepted")
         chosen = self.held.take(lambda sample: article in (None, sample.id))
         self.baseline.vouch_for(chosen)
-        if article is None and self.deferred:
-            chosen = [*(sample for sample in chosen if sample not in self.deferred), *self.deferred]
-            if len(self.deferred) >= ADOPT_AFTER // 4:
-                return self._adopt("accepted")
-        for sample in chosen:
-            self.baseline.learn(sample)
+        for sample in dict.fromkeys(chosen + deferred):
+            self.baseline.learn(sample, 0)
         if article is not None:
             return []
-        self.baseline.drift[:] = 0
+        if self.changed and self.changed.cause:
+            self.baseline.settle()
         return self._end_change("accepted")
 
     def close(self, resolution: Resolution) -> list[Incident]:
@@ -121,7 +121,7 @@ class Source:
         if reasons:
             self.held.keep(Sample(measured.id, measured.profile, measured.body_hash), rarity)
             for sample in () if guarded else self.held.take_series(baseline):
-                baseline.learn(sample)
+                baseline.learn(sample, REPRIEVES)
         self.scored += 1
         self.flag_rate += (bool(reasons) - self.flag_rate) / min(self.scored, _RATE_SPAN)
         if changed or rarity <= DOUBTFUL or style_drift >= _STIRRING or score_drift >= _STIRRING:

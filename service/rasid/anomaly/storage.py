@@ -42,8 +42,9 @@ class _Stored(msgspec.Struct):
     turn: int
     flag_rate: float
     warm: bool
+    settling: int
     window: _StoredWindow
-    accepted: list[bytes]
+    accepted: Accepted | None
     arrays: list[bytes]
     rhythm: Rhythm
     held: Held
@@ -61,8 +62,9 @@ def dump(source: Source) -> bytes:
         turn=source.turn,
         flag_rate=source.flag_rate,
         warm=source.baseline.warm,
+        settling=source.baseline.settling,
         window=_dump_window(source.baseline.window),
-        accepted=source.baseline.accepted.profiles if source.baseline.accepted else [],
+        accepted=source.baseline.accepted,
         arrays=_trimmed(_source_arrays(source)),
         rhythm=source.rhythm,
         held=source.held,
@@ -93,8 +95,8 @@ def load(data: bytes, policy: Policy, space: Workspace) -> Source:
     source.deferred = stored.deferred
     _fill(_source_arrays(source), stored.arrays)
     baseline = source.baseline
-    baseline.window, baseline.warm = _load_window(stored.window), stored.warm
-    baseline.accepted = Accepted(stored.accepted) if stored.accepted else None
+    baseline.window, baseline.warm, baseline.settling = _load_window(stored.window), stored.warm, stored.settling
+    baseline.accepted = stored.accepted
     if stored.window.slots > policy.window:
         baseline.window = resized(baseline.window, policy.window)
     if METRICS[metric_of(baseline.calibration)] != policy.metric:

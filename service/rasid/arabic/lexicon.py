@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.arabic import wordlists
+from rasid.arabic.hashing import mix
 from rasid.arabic.letters import pack
 from rasid.arabic.stems import light_stem
 from rasid.compiled import kernel
@@ -95,13 +96,6 @@ def lexicon() -> NDArray[np.int64]:
         for word in words:
             entries[light_stem(pack(word[:3]), pack(word), len(word)) | STEM] |= kind
     return _build(np.array(list(entries.items()), np.int64))
-
-
-@kernel
-def mix(key: int) -> int:
-    """A 32-bit hash. Model files and stored state hold these: changing it changes their formats."""
-    mixed = key * -0x61C8864680B583EB
-    return (mixed ^ mixed >> 29 & 0x7FFFFFFFF) * -0x40A7B892E31B1A47 >> 32 & 0xFFFFFFFF
 
 
 @kernel

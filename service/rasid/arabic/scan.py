@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rasid.arabic.hashing import chain, mix
 from rasid.arabic.letters import CLASSES, LETTER_BITS, LETTERS, PLANE, Char, normalise, pack
-from rasid.arabic.lexicon import STEM, Kind, kinds_of, lexicon, mix
+from rasid.arabic.lexicon import STEM, Kind, kinds_of, lexicon
 from rasid.arabic.stems import article_length, last_letters, light_stem
 from rasid.compiled import kernel
 
@@ -209,7 +210,7 @@ def _run(chars: NDArray[np.uint32], at: int, counts: NDArray[np.int32], low: int
     while low <= kind <= high or Char.SHORT_VOWEL <= kind <= Char.INVISIBLE:
         counts[kind] += 1
         if kind >= low:
-            key = key * 1_000_003 + (chars[at] | 0x20 if kind <= Char.ACCENTED else chars[at])
+            key = chain(key, 1_000_003, chars[at] | 0x20 * (kind <= Char.ACCENTED))
         at += 1
         kind = _class_of(chars[at])
     return at, key | _FOREIGN
