@@ -1,9 +1,13 @@
 import base64
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from resiliparse.parse.html import HTMLTree
 
 from rasid.intake import html
 from rasid.intake.limits import MAX_HTML_DEPTH, BadRecord
+from rasid.intake.nesting import check_depth, check_nesting
 
 SENTENCE = "أعلنت هيئة الموانئ اكتمال توسعة الميناء التجاري."
 MANY = 40_000
@@ -17,6 +21,8 @@ PATHOLOGICAL = {
     "formatting": "".join(f"<b id={n}>" for n in range(MANY)),
     "formatting around blocks": "<b><div></b>" * MANY,
     "formatting opened again in each paragraph": "<p>" + "".join(f"<b id={n}>" for n in range(400)) + "<p>x" * MANY,
+    "formatting around links": "<font><a>" * MANY,
+    "cells outside a table": "<td><div>" * MANY,
     "forms": "<form><div></form>" * MANY,
     "end tags that close nothing": "<div></body>" * MANY,
     "end tags in attributes": '<div title="</div>">' * MANY,
@@ -33,7 +39,7 @@ SLOPPY = {
     "items": "<ul><li>أ<li><a href=/>ب</ul>",
     "cells": "<table><tr><td><font size=2>أ<td><b>ب<tr><td>ج</table>",
     "spans": "<div><span>أ<span>ب</div>",
-    "links": "<a href=/>أ",
+    "links": "<a href=/><span>أ",
     "crossed formatting": "<b><i>أ</b></i>",
     "icons": '<svg><path d="M0 0"/><g/></svg>',
     "void elements": "<br><img src=a><hr/><input>",
@@ -53,6 +59,28 @@ def test_markup_that_would_stall_the_parser_is_refused(kind, read):
 @pytest.mark.parametrize("kind", SLOPPY)
 def test_ordinary_carelessness_is_not_taken_for_nesting(kind):
     assert SENTENCE in html.extract(f"<p>{SENTENCE}</p><div>" + SLOPPY[kind] * 2000)[0]
+
+
+NAMES = "a b body button dd div font form h1 li math mi ol option p select span svg table td template tr"
+TAGS = st.sampled_from([form % name for name in NAMES.split() for form in ("<%s>", "</%s>", "<%s/>")])
+
+
+@settings(max_examples=300)
+@given(TAGS, st.lists(TAGS, min_size=1, max_size=3))
+def test_the_parser_finds_no_depth_that_the_check_missed(start, repeated):
+    page = start + "".join(repeated) * 2 * MAX_HTML_DEPTH
+    try:
+        check_nesting(page)
+    except BadRecord:
+        return
+    check_depth(HTMLTree.parse(page))
+
+
+def test_depth_that_the_estimate_misses_is_refused_before_extraction():
+    page = "<div><script><!--<script></script></div>--></script>" * 1000
+    check_nesting(page)
+    with pytest.raises(BadRecord, match="deeper"):
+        html.extract(page)
 
 
 def test_the_limit_on_depth_is_exact():

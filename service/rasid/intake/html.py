@@ -6,7 +6,7 @@ from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding, map_encoding_to_html5
 from resiliparse.parse.html import HTMLTree
 
-from rasid.intake.nesting import check_nesting
+from rasid.intake.nesting import check_depth, check_nesting
 
 
 def extract(page: str) -> tuple[str, str | None]:
@@ -48,4 +48,6 @@ def from_base64(page: str, charset: str | None) -> str:
 
 def _parse(page: str) -> HTMLTree:
     check_nesting(page)
-    return HTMLTree.parse(page.removeprefix("\ufeff"))
+    tree = HTMLTree.parse(page.removeprefix("\ufeff"))
+    check_depth(tree)
+    return tree
