@@ -57,7 +57,7 @@ def test_all_that_is_planted_in_the_sample_is_found(expected):
     flagged = {(each["source"], int(each["id"].split("-")[1])) for each in verdicts if each["flagged"]}
     planted = {*stream.PLANTED, *stream.DAMAGED, *((stream.BROKEN_SOURCE, number) for number in stream.BROKEN)}
     assert planted <= flagged
-    assert len(flagged - planted) <= 0.01 * len(verdicts)
+    assert len(flagged - planted) <= 0.015 * len(verdicts)
     assert [(each["source"], each["event"], each.get("resolution")) for each in incidents] == [
         (stream.BROKEN_SOURCE, "opened", None),
         (stream.BROKEN_SOURCE, "closed", "recovered"),

@@ -6,6 +6,7 @@ from resiliparse.extract.html2text import extract_plain_text
 from resiliparse.parse.encoding import bytes_to_str, detect_encoding, map_encoding_to_html5
 from resiliparse.parse.html import HTMLTree
 
+from rasid.intake.limits import MAX_HTML_DEPTH
 from rasid.intake.nesting import check_depth, check_nesting
 
 
@@ -49,5 +50,6 @@ def from_base64(page: str, charset: str | None) -> str:
 def _parse(page: str) -> HTMLTree:
     check_nesting(page)
     tree = HTMLTree.parse(page.removeprefix("\ufeff"))
-    check_depth(tree)
+    if page.count("<") > MAX_HTML_DEPTH:  # On a feed's teaser, the check would cost more than the parsing.
+        check_depth(tree)
     return tree
