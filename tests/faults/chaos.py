@@ -8,7 +8,7 @@ from random import Random
 import msgspec
 
 from rasid import sample
-from tests.faults.saboteur import STEPS, Saboteur
+from tests.faults.saboteur import STEPS, saboteur
 from tests.support.kafka import wait_for
 
 BUSY_SOURCES = 9
@@ -92,7 +92,7 @@ class Chaos:
 
     def recover(self, count=2):
         """Bring the workers up to `count`, and wait until verdicts flow."""
-        self.workers += [self.deployment.start(Saboteur) for _ in range(count - len(self.workers))]
+        self.workers += [self.deployment.start(saboteur) for _ in range(count - len(self.workers))]
         for worker in self.workers:
             worker.ready()
         self._await_verdicts()

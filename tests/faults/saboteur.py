@@ -1,17 +1,15 @@
-"""Runs `rasid worker`, but comes to harm at an exact point of the commit order when a file orders it to.
+"""A worker that comes to harm at an exact point of the commit order when a file orders it to.
 
 The file, named by `SABOTAGE`, holds a deed and a step. Of several workers, the first to reach the step takes the order.
 """
 
 import asyncio
-import multiprocessing
 import os
 import signal
-from contextlib import suppress
 from pathlib import Path
 
-from rasid.cli.main import main
 from rasid.worker import changelog, client, shard, stages, writer
+from tests.support.workers import Forked
 
 STEPS = (
     "measurements",
@@ -77,39 +75,6 @@ def install():
     shard.MIN_JOURNAL_BYTES = 100_000
 
 
-def work(environment, log):
-    os.environ.clear()
-    os.environ.update(environment)
-    with log.open("ab") as output:
-        os.dup2(output.fileno(), 1)
-        os.dup2(output.fileno(), 2)
-    install()
-    main(["worker"])
-
-
-class Saboteur:
-    """A launcher for a deployment, with what the tests use of `Popen`.
-
-    The process is forked from one that has loaded the engine, which would otherwise take most of a test's time.
-    """
-
-    def __init__(self, environment, log):
-        context = multiprocessing.get_context("forkserver")
-        context.set_forkserver_preload(["tests.faults.loaded"])
-        log.touch()
-        self._process = context.Process(target=work, args=(environment, log))
-        self._process.start()
-        self.pid = self._process.pid
-
-    def poll(self):
-        return self._process.exitcode
-
-    def wait(self, timeout):
-        self._process.join(timeout)
-        assert self.poll() is not None, f"the worker is still there after {timeout} s"
-        return self.poll()
-
-    def send_signal(self, number):
-        if self.poll() is None:
-            with suppress(ProcessLookupError):
-                os.kill(self.pid, number)
+def saboteur(environment, log):
+    """A launcher for a deployment."""
+    return Forked(environment, log, install)

@@ -7,7 +7,7 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import cache
 from pathlib import Path
 
@@ -175,13 +175,21 @@ class Kafka:
         return {each.partition: answer.result().offset for each, answer in asked.items()}
 
     def committed(self, group, topic):
-        request = ConsumerGroupTopicPartitions(group, self.partitions(topic))
-        found = self.admin.list_consumer_group_offsets([request])[group].result().topic_partitions
+        """The group's offset in each partition. The broker may take a moment to load the group."""
+
+        def ask():
+            with suppress(KafkaException):
+                return consumer.committed(self.partitions(topic), timeout=60)
+
+        with closing(Consumer(self._config | {"group.id": group, "enable.auto.commit": False})) as consumer:
+            found = wait_for(ask, "the group's offsets")
         return {each.partition: max(each.offset, 0) for each in found}
 
     def commit(self, group, topic, offsets):
         """Move a stopped group's offsets, as `kafka-consumer-groups --reset-offsets` does."""
         request = ConsumerGroupTopicPartitions(group, [TopicPartition(topic, *each) for each in offsets.items()])
+
+        self.committed(group, topic)
 
         def moved():
             # The broker refuses while the session of a worker that was killed lasts.

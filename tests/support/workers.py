@@ -2,17 +2,20 @@
 
 import itertools
 import json
+import multiprocessing
 import os
 import signal
 import subprocess
 import sys
 import urllib.error
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from prometheus_client.parser import text_string_to_metric_families
 
+from rasid.cli.main import main
 from tests.support.kafka import wait_for
 
 ROOT = Path(__file__).parents[2]
@@ -29,6 +32,45 @@ def launch(environment, log):
         return subprocess.Popen(
             [sys.executable, "-m", "rasid", "worker"], env=environment, stdout=output, stderr=output
         )
+
+
+def _work(environment, log, prepare):
+    os.environ.clear()
+    os.environ.update(environment)
+    with log.open("ab") as output:
+        os.dup2(output.fileno(), 1)
+        os.dup2(output.fileno(), 2)
+    if prepare:
+        prepare()
+    main(["worker"])
+
+
+class Forked:
+    """A quicker `launch`, with what the tests use of `Popen`. `prepare` is called in the worker's process first.
+
+    The process is forked from one that has loaded the engine, which would otherwise take most of a test's time.
+    """
+
+    def __init__(self, environment, log, prepare=None):
+        context = multiprocessing.get_context("forkserver")
+        context.set_forkserver_preload(["tests.support.workers_loaded"])
+        log.touch()
+        self._process = context.Process(target=_work, args=(environment, log, prepare))
+        self._process.start()
+        self.pid = self._process.pid
+
+    def poll(self):
+        return self._process.exitcode
+
+    def wait(self, timeout):
+        self._process.join(timeout)
+        assert self.poll() is not None, f"the worker is still there after {timeout} s"
+        return self.poll()
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            with suppress(ProcessLookupError):
+                os.kill(self.pid, number)
 
 
 class Worker:

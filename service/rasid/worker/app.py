@@ -1,5 +1,6 @@
 """The Faust app: an agent for each stage, and the table whose changelog holds the state."""
 
+import logging
 from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
@@ -10,6 +11,7 @@ from rasid.worker.stages import Judging, Measuring
 
 # How many partitions of a stage may wait for the broker at once.
 CONCURRENCY = 16
+log = logging.getLogger(__name__)
 
 
 def build(
@@ -25,9 +27,12 @@ def build(
     def add_agent(name: str, topics: tuple[str, ...], handle: Callable[[Slice], Awaitable[None]]) -> None:
         async def agent(stream: Any) -> None:
             async for event in stream.noack().events():
+                piece: Slice = event.value
                 try:
-                    await handle(event.value)
+                    await handle(piece)
                 except Exception as error:
+                    where = {"topic": piece.place.topic, "partition": piece.place.partition}
+                    log.error("records not handled", extra=where | {"from": piece.cursor.offset, "to": piece.end})
                     # State in memory may now be ahead of the changelog, so only a new process can go on.
                     fail(error)
                 else:

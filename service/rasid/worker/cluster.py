@@ -153,7 +153,7 @@ class Cluster:
                 f"Kafka refused the user name or password of {settings.sasl_username!r} "
                 f"with {settings.sasl_mechanism}: {error.str()}"
             )
-        if error.code() != KafkaError._SSL:
+        if error.code() != KafkaError._SSL and "SSL alert" not in error.str():
             return None
         if "certificate verify failed" in error.str():
             return (

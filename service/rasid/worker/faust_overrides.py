@@ -43,7 +43,7 @@ class Tables(TableManager):
         await self._update_channels()
 
     async def on_rebalance(self, *args: Any, **kwargs: Any) -> None:
-        """Would start Faust's recovery, which takes a timeout for an empty log and drops the first records after."""
+        """Would start Faust's recovery, which can hang for good, and drops the first records after it."""
 
 
 class ConsumerThread(driver.AIOKafkaConsumerThread):

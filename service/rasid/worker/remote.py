@@ -14,6 +14,11 @@ from rasid.intake.limits import MAX_RECORD_BYTES
 from rasid.worker.cluster import REQUEST_SECONDS, Cluster
 
 _RECORD_FAULTS = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)
+_GROUP_MOVING = (
+    KafkaError.NOT_COORDINATOR,
+    KafkaError.COORDINATOR_LOAD_IN_PROGRESS,
+    KafkaError.COORDINATOR_NOT_AVAILABLE,
+)
 ANY_PARTITION = -1
 
 
@@ -99,13 +104,23 @@ class Remote:
         spans = {(place.topic, place.partition): self.span(place) for place in places}
         while places:
             left = 0
-            for place in self.consumer.committed(places, timeout=REQUEST_SECONDS):
+            for place in self._committed(places):
                 beginning, end = spans[place.topic, place.partition]
                 left += max(end - max(place.offset, beginning), 0)
             if not left:
                 return
             yield left
             time.sleep(0.1)
+
+    def _committed(self, places: list[TopicPartition]) -> list[TopicPartition]:
+        deadline = time.monotonic() + REQUEST_SECONDS
+        while True:
+            try:
+                return self.consumer.committed(places, timeout=REQUEST_SECONDS)
+            except KafkaException as error:
+                if error.args[0].code() not in _GROUP_MOVING or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.1)
 
     def _produce(self, topic: str, value: bytes, **options: Any) -> None:
         while True:

@@ -47,7 +47,8 @@ class Measuring:
         articles, originals, faults = [], [], []
         for record in piece.records:
             try:
-                articles.append(read(record.value, Position(topic, partition, record.offset), record.timestamp))
+                timestamp = record.timestamp if record.timestamp >= 0 else None
+                articles.append(read(record.value, Position(topic, partition, record.offset), timestamp))
                 originals.append(record)
             except BadRecord as fault:
                 faults.append((record, fault))

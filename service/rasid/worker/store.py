@@ -64,5 +64,8 @@ class Store:
                 if reached > position:
                     position = reached
                     self._health.progress("recovery")
+                if position >= end:
+                    # A worker that has not heard of the rebalance may have replaced what compaction then took.
+                    end = (await client.ends([place]))[place]
             await client.pause([place])
         return contents, position

@@ -2,7 +2,7 @@
 
 import rasid.cli.worker
 import rasid.worker.run  # noqa: F401
-import tests.faults.saboteur  # noqa: F401
+import tests.support.workers  # noqa: F401
 from rasid.categories.model import load_model
 from rasid.engine import warm_up
 
