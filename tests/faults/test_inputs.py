@@ -164,6 +164,13 @@ def test_records_that_retention_took_first_are_counted(deploy, kafka):
     assert worker.events("retention deleted unread records")[0]["records"] == 70
 
 
+def test_a_format_that_finds_no_text_is_pointed_out(deploy):
+    deployment = deploy()
+    deployment.send([{"source": "a", "maintext": sample.article(RNG, "sport")}] * 20)
+    [warning] = handle_all(deployment).events("no text; is the format right?")
+    assert "maintext" in warning["error"]
+
+
 def test_each_input_has_its_own_format(deploy, kafka):
     deployment = deploy(input_partitions=3)
     other = deployment.topic("other")

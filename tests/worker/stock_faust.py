@@ -5,6 +5,7 @@ import sys
 
 import faust
 from aiokafka.errors import KafkaError
+from faust.tables.recovery import Recovery
 
 broker, group = sys.argv[1:]
 loop = asyncio.new_event_loop()
@@ -19,6 +20,8 @@ app = faust.App(
     web_enabled=False,
 )
 if group.endswith("table"):
+    # Only so that it says sooner that it is waiting.
+    Recovery.event_timeout_secs, Recovery.stats_interval = 6, 1
     app.Table("state", changelog_topic=app.topic(f"{group}.changelog", acks=False))
 out = app.topic(f"{group}.out")
 

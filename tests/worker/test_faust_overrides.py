@@ -103,7 +103,7 @@ def test_tables_faust_never_recovers_from_a_changelog_whose_last_offset_has_no_r
     kafka.send("stock-table.in", [b"waiting"])
     abort(kafka, "stock-table.changelog", b"1")
     with stock_app(kafka, "stock-table", tmp_path) as output:
-        wait_for(lambda: "Still fetching changelog" in output(), "Faust to report on its recovery")
+        wait_for(lambda: "(last event received" in output(), "Faust to say that its recovery has stalled")
         assert "got waiting" not in output()
 
 

@@ -69,8 +69,8 @@ def test_series_go_with_their_partition():
 
 
 def test_any_name_is_a_label_and_no_more():
-    watched, name = Watched(5), 'a"} 1\nforged{x="\\ موقع'
+    watched, name = Watched(5), 'a"} 1\nforged{x="\\ موقع`%\x1b'
     watched.send([name, OVERFLOW])
-    assert watched.named() == {name}
+    assert watched.named() == {'a"} 1%0Aforged{x="\\ موقع%60%25%1B'}
     series = [(each.name, *each.labels.values()) for each in watched.samples()]
     assert len(series) == len(set(series))

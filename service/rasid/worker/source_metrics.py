@@ -3,7 +3,9 @@
 import heapq
 from collections import Counter as Tally
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from functools import lru_cache
 from typing import Protocol
+from urllib.parse import quote
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
@@ -31,6 +33,12 @@ _COUNTERS = {
     "flag_reasons": ("The source's flagged verdicts that give a reason.", "reason"),
     "labels": ("The source's verdicts that give a category.", "label"),
 }
+
+
+@lru_cache(maxsize=16_384)
+def label_of(source: str) -> str:
+    """A source's label: its name, with what a terminal would obey or Grafana cannot quote percent-encoded."""
+    return "".join(char if char.isprintable() and char not in "`%" else quote(char, safe="") for char in source)
 
 
 class Sources(Protocol):
@@ -129,7 +137,7 @@ class SourceMetrics:
         }
         for source, counts in self._counts.items():
             for (name, value), number in counts.items():
-                families[name].add_metric([source, value], number)
+                families[name].add_metric([label_of(source), value], number)
         return families.values()
 
 
@@ -138,7 +146,7 @@ def _gauges(healths: Mapping[str, SourceHealth]) -> Iterable[Metric]:
         family = GaugeMetricFamily(f"rasid_source_{name}", text, labels=["source"])
         for source, health in healths.items():
             if (value := read(health)) is not None:
-                family.add_metric([source], float(value))
+                family.add_metric([label_of(source)], float(value))
         yield family
     incident = GaugeMetricFamily("rasid_source_incident", "1 while an incident is open.", labels=["source", "cause"])
     drift = GaugeMetricFamily(
@@ -148,7 +156,7 @@ def _gauges(healths: Mapping[str, SourceHealth]) -> Iterable[Metric]:
     )
     for source, health in healths.items():
         if health.incident:
-            incident.add_metric([source, health.incident], 1)
+            incident.add_metric([label_of(source), health.incident], 1)
         for feature, shift in heapq.nlargest(DRIFT_SERIES, health.drift.items(), key=lambda item: abs(item[1])):
-            drift.add_metric([source, feature], shift)
+            drift.add_metric([label_of(source), feature], shift)
     yield from (incident, drift)

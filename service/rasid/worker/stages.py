@@ -53,6 +53,10 @@ class Measuring:
             except BadRecord as fault:
                 faults.append((record, fault))
 
+        empty = next((record for record, article in zip(originals, articles, strict=True) if not article.text), None)
+        if empty and (hint := self._readers[topic].missing_text(empty.value)):
+            log.warning("no text; is the format right?", extra={"topic": topic, "offset": empty.offset, "error": hint})
+
         cursor, forwards = piece.cursor, []
         for record, measurement in zip(originals, self._measurer.measure(articles) if articles else (), strict=True):
             value = wire.encode(wire.Forward(cursor.topic_id, cursor.since, cursor.offset, measurement))
