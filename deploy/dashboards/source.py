@@ -21,7 +21,7 @@ from deploy.dashboards.parts import (
 def source() -> Dashboard:
     """How it is, since when, and why."""
     rows = {"How is it?": _condition(), "Since when?": _history(), "Why?": _causes()}
-    return board(SOURCE_UID, "Rasid: source", rows, choice("source", "Source", "rasid_source_verdicts_total{@}"))
+    return board(SOURCE_UID, "Rasid: source", rows, choice("source", "Source", "rasid_source_records{@}"))
 
 
 def _gauge(name: str) -> str:
