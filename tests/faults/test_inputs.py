@@ -1,6 +1,7 @@
 """Input topics as they really are, and what operators do to them."""
 
 import signal
+import time
 from random import Random
 
 import pytest
@@ -94,8 +95,8 @@ def test_compacted_input_reaches_lag_0(deploy, kafka):
 @pytest.mark.parametrize("worker_is", ["stopped", "running", "frozen"])
 def test_the_records_of_a_topic_that_was_made_again_are_scored(worker_is, deploy, kafka):
     """The new topic has the old one's offsets and timestamps, and passes its end before a frozen worker looks."""
-    deployment = deploy(session_timeout=30)
-    kafka.send(deployment.input, news(100), timestamp=1_700_000_000_000)
+    deployment, stamp = deploy(session_timeout=30), int(time.time() * 1000)
+    kafka.send(deployment.input, news(100), timestamp=stamp)
     worker = handle_all(deployment)
     if worker_is == "stopped":
         worker.stop()
@@ -103,7 +104,7 @@ def test_the_records_of_a_topic_that_was_made_again_are_scored(worker_is, deploy
         worker.process.send_signal(signal.SIGSTOP)
     kafka.delete(deployment.input)
     kafka.create(deployment.input)
-    kafka.send(deployment.input, news(150, "b"), timestamp=1_700_000_000_000)
+    kafka.send(deployment.input, news(150, "b"), timestamp=stamp)
     worker.process.send_signal(signal.SIGCONT)
     if worker_is == "stopped":
         worker = deployment.start(Forked).ready()

@@ -39,7 +39,8 @@ async def copy(stream):
 
 
 async def park(coordinator):
-    coordinator._push_error_to_user(KafkaError()).close()
+    """What aiokafka does with an error that comes while no fetch is waiting, as during a join."""
+    coordinator._pending_exception = KafkaError()
 
 
 faust.Worker(app, loop=loop, loglevel="INFO", redirect_stdouts=False).execute_from_commandline()

@@ -45,6 +45,6 @@ def feed(files: tuple[str, ...], config: Path | None, brokers: str | None, topic
             cluster.create(topic, cluster.settings.partitions or DEFAULT_PARTITIONS)
             warn(f"Created the topic {topic}.")
         sent = remote.feed(topic, ANY_PARTITION if spread else 0, bar.track(lines(files)), refused)
-    warn(f"Sent {sent:,} records to {topic}" + (f"; {refusals:,} were too large." if refusals else "."))
+    warn(f"Sent {sent:,} record{'s' * (sent != 1)} to {topic}" + (f"; {refusals:,} were too large." if refusals else "."))
     if refusals:
         sys.exit(1)
