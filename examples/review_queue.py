@@ -34,7 +34,7 @@ try:
         for message in messages:
             if message.error():
                 raise KafkaException(message.error())
-            verdict = json.loads(message.value())
+            verdict = json.loads(message.value() or b"")
             reasons = ", ".join(reason.get("feature", reason["code"]) for reason in verdict["reasons"])
             row = (verdict["source"], verdict["id"], verdict["url"], reasons, verdict["excerpt"])
             database.execute("INSERT OR IGNORE INTO review VALUES (?, ?, ?, ?, ?)", row)

@@ -144,8 +144,12 @@ def main():
     print_table(
         ["Outlets", "Articles", "At 0.1%", "At 0.5%", "At 1%", "Unusable", "Incidents"],
         [
-            [group.capitalize(), f"{found['articles']:,}", *(f"{found[rate]:.2%}" for rate in (0.001, 0.005, 0.01))]
-            + [str(found["unusable"]), str(found["incidents"])]
+            [
+                group.capitalize(),
+                f"{found['articles']:,}",
+                *(f"{found[rate]:.2%}" for rate in (0.001, 0.005, 0.01)),
+                *(str(found[key]) for key in ("unusable", "incidents")),
+            ]
             for group in GROUPS
             for found in [unplanted(corpora, group)]
         ],

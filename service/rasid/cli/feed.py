@@ -45,6 +45,7 @@ def feed(files: tuple[str, ...], config: Path | None, brokers: str | None, topic
             cluster.create(topic, cluster.settings.partitions or DEFAULT_PARTITIONS)
             warn(f"Created the topic {topic}.")
         sent = remote.feed(topic, ANY_PARTITION if spread else 0, bar.track(lines(files)), refused)
-    warn(f"Sent {sent:,} record{'s' * (sent != 1)} to {topic}" + (f"; {refusals:,} were too large." if refusals else "."))
+    ending = f"; {refusals:,} too large." if refusals else "."
+    warn(f"Sent {sent:,} record{'s' * (sent != 1)} to {topic}{ending}")
     if refusals:
         sys.exit(1)
