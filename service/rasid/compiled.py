@@ -3,12 +3,14 @@
 import hashlib
 import inspect
 import re
+import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import ParamSpec, TypeVar, cast
 
 import numba
+from numba.core import event
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -34,3 +36,23 @@ def _digest(path: Path) -> str:
     imported = (_ROOT / f"{name.decode().replace('.', '/')}.py" for name in names)
     others = "".join(_digest(other) for other in imported if other.is_file())
     return hashlib.sha256(source + f"{others}{numba.config.BOUNDSCHECK}".encode()).hexdigest()[:12]  # type: ignore[attr-defined]
+
+
+class _Notice(event.Listener):
+    """Tells a person at a terminal, once, why a first run is slow."""
+
+    def on_start(self, started: event.Event) -> None:
+        if started.data["dispatcher"].py_func.__module__.startswith("rasid."):
+            _tell_once()
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+@cache
+def _tell_once() -> None:
+    if sys.stderr and sys.stderr.isatty():
+        print("Compiling for this machine. It takes about half a minute, and only the first time.", file=sys.stderr)
+
+
+event.register("numba:compile", _Notice())  # type: ignore[no-untyped-call]
