@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.anomaly.moments import MEAN
+from rasid.anomaly.prefetch import ROWS_AHEAD, prefetch_row
 from rasid.anomaly.profile import STYLE
 from rasid.anomaly.window import PAPER, Window, paper_spread
 from rasid.compiled import kernel
@@ -27,6 +28,7 @@ def mean_distances(
         blocks[slot] = peaks[slot] = dots[slot] = squares[slot] = 0
     own_square = np.float32(0)
     for feature in range(PAPER):
+        prefetch_row(window.styles, feature + ROWS_AHEAD, slots)
         mean, scale = np.float32(window.moments[MEAN, STYLE + feature]), np.float32(1 / paper_spread(window, feature))
         own, roots = (style[feature] * style[feature] - mean) * scale, window.styles[feature]
         own_square += own * own

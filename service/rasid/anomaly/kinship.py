@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 
 from rasid.anomaly.moments import MEAN
 from rasid.anomaly.overlap import overlaps
+from rasid.anomaly.prefetch import ROWS_AHEAD, prefetch_row
 from rasid.anomaly.window import Window, inverse_norm, style_spread
 from rasid.anomaly.workspace import Workspace
 from rasid.arabic.features import LENGTH
@@ -38,6 +39,7 @@ def kinships(
     for slot in range(slots):
         gaps[slot] = 0
     for feature in range(LENGTH):
+        prefetch_row(window.styles, feature + ROWS_AHEAD, slots)
         mean, scale = np.float32(scales.moments[MEAN, feature]), np.float32(1 / style_spread(scales, feature))
         own, values = soften((style[feature] - mean) * scale), window.styles[feature]
         for slot in range(slots):

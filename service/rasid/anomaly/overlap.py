@@ -2,14 +2,20 @@
 
 An inverted index answers for most slots. It is rebuilt once the newest slots, which are searched directly, grow
 many. Weights are integers, so both ways give exactly the same sums.
+
+Terms with the same low bits share a bucket, which keeps the index small. A posting is a slot, tagged with the term's
+high bits.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
+from rasid.anomaly.prefetch import prefetch, prefetch_row
 from rasid.anomaly.vocabulary import TERMS
-from rasid.anomaly.window import NEXT, STALE, UNINDEXED, Window
+from rasid.anomaly.window import BUCKETS, NEXT, STALE, UNINDEXED, Window
 from rasid.compiled import kernel
+
+_LOW, _HIGH = np.uint16(BUCKETS - 1), np.uint16(TERMS - BUCKETS)
 
 
 @kernel
@@ -26,6 +32,9 @@ def overlaps(
         _index(window)
     for slot in range(slots):
         shared[slot] = 0
+    for age in range(1, window.state[STALE] + 1):
+        slot = (window.state[NEXT] - age) % slots
+        prefetch_row(window.terms, slot, window.sizes[slot])
     if window.state[STALE] < slots:
         _follow_index(window.offsets, window.postings, terms, weights, shared)
     for term in terms:
@@ -48,28 +57,35 @@ def _follow_index(
     weights: NDArray[np.uint8],
     shared: NDArray[np.int32],
 ) -> None:
+    # Among many sources the index is not in the cache, and the last loop alone would wait for each read in turn.
     for term in terms:
-        weight = weights[term]
-        for posting in range(offsets[term], offsets[np.uint32(term + 1)]):
-            shared[postings[posting]] += weight
+        prefetch(offsets, term & _LOW)
+    for term in terms:
+        prefetch(postings, offsets[term & _LOW])
+        prefetch(postings, offsets[np.uint32((term & _LOW) + 1)])
+    for term in terms:
+        weight, bucket, tag = np.int32(weights[term]), np.uint32(term & _LOW), term & _HIGH
+        for place in range(offsets[bucket], offsets[np.uint32(bucket + 1)]):
+            posting = postings[place]
+            shared[posting & _LOW] += weight * (posting & _HIGH == tag)
 
 
 @kernel
 def _index(window: Window) -> None:
     """A counting sort of the window's terms."""
     offsets, postings = window.offsets, window.postings
-    for term in range(TERMS + 2):
-        offsets[term] = 0
+    for bucket in range(BUCKETS + 2):
+        offsets[bucket] = 0
     counts, cursors = offsets[2:], offsets[1:]
     for slot in range(len(window.norms)):
         for term in window.terms[slot, : window.sizes[slot]]:
-            counts[term] += 1
+            counts[term & _LOW] += 1
     total = 0
-    for term in range(TERMS):
-        total += int(counts[term])
-        counts[term] = total
+    for bucket in range(BUCKETS):
+        total += int(counts[bucket])
+        counts[bucket] = total
     for slot in range(len(window.norms)):
         for term in window.terms[slot, : window.sizes[slot]]:
-            postings[cursors[term]] = slot
-            cursors[term] += 1
+            postings[cursors[term & _LOW]] = term & _HIGH | slot
+            cursors[term & _LOW] += 1
     window.state[STALE] = 0

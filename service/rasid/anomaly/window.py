@@ -7,12 +7,12 @@ from numpy.typing import NDArray
 
 from rasid.anomaly.moments import MEAN, SQUARES, deviation, exclude, include
 from rasid.anomaly.profile import MAX_TERMS, STYLE
-from rasid.anomaly.vocabulary import TERMS
 from rasid.arabic.features import PAPER_FEATURES
 from rasid.compiled import kernel
 
 PAPER = len(PAPER_FEATURES)
 UNINDEXED = 64  # the newest slots, up to so many, are searched directly
+BUCKETS = 1 << 14  # of the index; no fewer than a window can have slots
 NEXT, LIVE, STALE = 0, 1, 2  # `Window.state`: the slot to write next, slots in use, slots written since indexing
 _STYLE_FLOOR = 0.015
 _PAPER_FLOORS = np.array([feature.floor for feature in PAPER_FEATURES])
@@ -50,7 +50,7 @@ def new_window(slots: int) -> Window:
         terms=np.empty((slots, MAX_TERMS), np.uint16),
         bodies=np.zeros(slots, np.int64),
         reprieves=np.zeros(slots, np.uint8),
-        offsets=np.empty((TERMS + 2) * indexed, np.uint32),
+        offsets=np.empty((BUCKETS + 2) * indexed, np.uint32),
         postings=np.empty(slots * MAX_TERMS * indexed, np.uint16),
     )
 

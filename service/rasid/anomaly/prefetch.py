@@ -1,0 +1,36 @@
+"""Asking for memory before it is read. Among many sources, a window has left the processor's cache by its next turn."""
+
+from typing import Any
+
+import numba
+from llvmlite import ir
+from numba.core import cgutils
+from numba.extending import intrinsic
+from numpy.typing import NDArray
+
+from rasid.compiled import kernel
+
+ROWS_AHEAD = 3
+_LINE_BYTES = 64
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
+    """In a kernel, start to bring `array.flat[index]` into the cache. An index past the end does no harm."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        place = builder.gep(data, [context.cast(builder, arguments[1], signature.args[1], numba.intp)])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        for_reading, to_keep, as_data = map(cgutils.int32_t, (0, 3, 1))
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [builder.bitcast(place, cgutils.voidptr_t), for_reading, to_keep, as_data])
+
+    return numba.void(array, index), generate
+
+
+@kernel
+def prefetch_row(table: NDArray[Any], row: int, count: int) -> None:
+    """The same for the first `count` elements of a row."""
+    for column in range(0, count, _LINE_BYTES // table.itemsize):
+        prefetch(table, row * table.shape[1] + column)
