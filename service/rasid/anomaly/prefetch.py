@@ -1,6 +1,7 @@
 """Asking for memory before it is read. Among many sources, a window has left the processor's cache by its next turn."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, cast
 
 import numba
 from llvmlite import ir
@@ -14,19 +15,20 @@ ROWS_AHEAD = 3
 _LINE_BYTES = 64
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """In a kernel, start to bring `array.flat[index]` into the cache. An index past the end does no harm."""
-
+def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
         place = builder.gep(data, [context.cast(builder, arguments[1], signature.args[1], numba.intp)])
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         for_reading, to_keep, as_data = map(cgutils.int32_t, (0, 3, 1))
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")  # type: ignore[no-untyped-call]
         builder.call(hint, [builder.bitcast(place, cgutils.voidptr_t), for_reading, to_keep, as_data])
 
     return numba.void(array, index), generate
+
+
+# In a kernel, starts to bring `array.flat[index]` into the cache. An index past the end does no harm.
+prefetch = cast(Callable[[NDArray[Any], Any], None], intrinsic(_prefetch))
 
 
 @kernel
