@@ -6,6 +6,7 @@ from importlib import import_module
 import rasid
 from rasid.categories.model import load_model
 from rasid.engine import warm_up
+from rasid.intake import html
 
 for module in pkgutil.walk_packages(rasid.__path__, "rasid."):
     # Training needs the `train` extra.
@@ -13,3 +14,4 @@ for module in pkgutil.walk_packages(rasid.__path__, "rasid."):
         import_module(module.name)
 
 warm_up(load_model())
+html.warm_up()

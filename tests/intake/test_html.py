@@ -27,6 +27,9 @@ PATHOLOGICAL = {
     "end tags that close nothing": "<div></body>" * MANY,
     "end tags in attributes": '<div title="</div>">' * MANY,
     "end tags in comments": "<div><!-- </div> -->" * MANY,
+    "end tags in declarations": "<div><!</div>" * MANY,
+    "end tags in a script that a comment hides": "<div><script><!--<script></script></div>--></script>" * MANY,
+    "end tags in an image's character data": "<svg>" + "<g><![CDATA[></g>]]>" * MANY,
     "markup in an image's style": "<svg><style>" + "<div>" * MANY,
     "attributes": "<a " + " ".join(f"a{n}=1" for n in range(MANY)) + ">",
     "attributes added to the body": "".join(f"<body a{n}=1>" for n in range(MANY)),
@@ -50,7 +53,8 @@ SLOPPY = {
 
 @pytest.mark.parametrize("read", [html.extract, html.strip_tags])
 @pytest.mark.parametrize("kind", PATHOLOGICAL)
-def test_markup_that_would_stall_the_parser_is_refused(kind, read):
+def test_markup_that_would_stall_the_parser_is_refused_before_it_is_parsed(kind, read, monkeypatch):
+    monkeypatch.delattr(html, "HTMLTree")
     with pytest.raises(BadRecord, match="the HTML") as caught:
         read(PATHOLOGICAL[kind])
     assert caught.value.code == "too_nested"
@@ -76,11 +80,10 @@ def test_the_parser_finds_no_depth_that_the_check_missed(start, repeated):
     check_depth(HTMLTree.parse(page))
 
 
-def test_depth_that_the_estimate_misses_is_refused_before_extraction():
-    page = "<div><script><!--<script></script></div>--></script>" * 1000
-    check_nesting(page)
+def test_depth_that_the_estimate_misses_is_refused_before_extraction(monkeypatch):
+    monkeypatch.setattr(html, "check_nesting", lambda page: None)
     with pytest.raises(BadRecord, match="deeper"):
-        html.extract(page)
+        html.extract("<div>" * 1000)
 
 
 def test_the_limit_on_depth_is_exact():

@@ -47,6 +47,11 @@ def from_base64(page: str, charset: str | None) -> str:
     return bytes_to_str(data, encoding or "utf-8", errors="replace", fallback_encodings=())
 
 
+def warm_up() -> None:
+    """Compile or load the check on nesting, so that it does not stall real work."""
+    check_nesting("")
+
+
 def _parse(page: str) -> HTMLTree:
     check_nesting(page)
     tree = HTMLTree.parse(page.removeprefix("\ufeff"))

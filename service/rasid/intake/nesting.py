@@ -5,85 +5,36 @@ opens again, in every block, the formatting that was left unclosed. A page of 20
 pass follows the standard's rules just far enough to estimate that work, in steps of one level of nesting.
 """
 
-import re
-from collections.abc import Collection
-
+import numpy as np
+from numpy.typing import NDArray
 from resiliparse.parse.html import HTMLTree
 
+from rasid.compiled import kernel
+from rasid.intake.elements import ENDS, SHIELDS, TRAITS, Trait, elements, row_of
 from rasid.intake.limits import MAX_HTML_DEPTH, MAX_HTML_STEPS, BadRecord
+from rasid.intake.tags import attributes, digest, name_key, next_tag, raw_text
 
-_TOKEN = re.compile(
-    r"""<(?: (script|style|textarea|title|xmp|iframe|noembed|noframes)(?=[\s/>])((?:[^<]++|<(?!/\1[\s/>]))*+)
-           | !--(?:-?>|(?:[^-]++|-(?!-!?>))*+)
-           | (/?)([a-z][^\s/>]*+)((?:[^>=]++|=\s*+(?:"[^"]*+"|'[^']*+')?)*+) )""",
-    re.ASCII | re.IGNORECASE | re.VERBOSE,
-)
-_QUOTED = re.compile(r"""=\s*+(?:"[^"]*+"|'[^']*+')""")
-
-
-def _names(names: str) -> frozenset[str]:
-    return frozenset(names.split())
-
-
-_VOID = _names("area base br col embed head hr img input link meta param source track wbr")
-_FORMATTING = _names("b big code em font i nobr s small strike strong tt u")
-_TABLE_PARTS = _names("td th tr tbody thead tfoot caption colgroup")
-_CELLS = _TABLE_PARTS | {"table"}
-_FOREIGN = _names("svg math")
-_SCOPES = _names("table td th caption object applet marquee select template foreignobject desc mi mn mo ms mtext")
-_BLOCKS = (_CELLS | _SCOPES) | _names(
-    "address article aside blockquote button center dd details dialog dir div dl dt fieldset figcaption figure footer "
-    "form frameset h1 h2 h3 h4 h5 h6 header hgroup li listing main menu nav noscript ol p pre search section summary ul"
-)
-_HTML_AGAIN = _names("blockquote center dd div dl dt foreignobject h1 h2 h3 h4 h5 h6 li ol p pre table ul")
-# For an element whose end tag is optional: what the next one closes, and the elements that shield those from it.
-_ENDS = {
-    "a": (_names("a"), _BLOCKS),
-    "p": (_names("p"), _BLOCKS),
-    "li": (_names("li"), _BLOCKS - {"div", "p"}),
-    **dict.fromkeys(("dd", "dt"), (_names("dd dt"), _BLOCKS - {"div", "p"})),
-    "tr": (_names("tr"), _names("table template")),
-    **dict.fromkeys(("td", "th"), (_names("td th"), _names("table template"))),
-}
 # What things cost, as measured.
 _STEPS_PER_TAG = 5
 _STEPS_PER_REOPENING = 10
 _ATTRIBUTE_PAIRS_PER_STEP = 40
 _OPTION_PAIRS_PER_STEP = 5
 _COPIED_CHARS_PER_STEP = 70
-_ORDINARY_DEPTH = 64
+_ORDINARY_DEPTH, _ORDINARY_TAG_BYTES = 64, 500
 _TOO_DEEP = f"the HTML is nested deeper than the limit of {MAX_HTML_DEPTH} levels"
 _PAST_THE_LIMIT = "body" + ">*" * (MAX_HTML_DEPTH + 1)
-_SPECIAL = _VOID | _FOREIGN | _TABLE_PARTS | {*_ENDS, "html", "body", "select", "option"}
+
+# A list of elements. Row 0 holds their number, so the last is in the row of that number.
+Elements = NDArray[np.int64]
+_NAME, _TRAITS, _ATTRIBUTES = range(3)
+_FOREIGN, _HOLDING_HTML = Trait.SVG | Trait.MATH, Trait.SCOPE | Trait.BLOCK | Trait.ITEM_SHIELD
+# Each unclosed element makes every later tag dearer, so the steps run out before a list is this long.
+_ROWS = 2 * MAX_HTML_DEPTH + int((2 * MAX_HTML_STEPS / _STEPS_PER_REOPENING) ** 0.5) + 8
 
 
 def check_nesting(page: str) -> None:
     """Raise `BadRecord` if a page is past the limit on depth or on steps."""
-    parser = _Parser()
-    stack = parser.stack
-    steps = deepest = 0
-    for token in _TOKEN.finditer(page):
-        _, raw_text, slash, name, attributes = token.groups()
-        depth = len(stack)
-        steps += _STEPS_PER_TAG + depth + parser.reopening
-        if slash:
-            name = name.lower()
-            if depth and stack[-1][0] == name:
-                stack.pop()
-            else:
-                parser.end(name)
-        elif name:
-            name = name.lower()
-            if name in _SPECIAL or len(attributes) > 500 or attributes[-1:] == "/":
-                steps += parser.start(name, attributes)
-            else:
-                stack.append((name, attributes))
-            if len(stack) > deepest:
-                deepest = len(stack)
-        elif raw_text and "<" in raw_text and parser.in_foreign():
-            steps += raw_text.count("<") ** 2  # In SVG and MathML this is markup, which the pass has not followed.
-        if steps > MAX_HTML_STEPS or deepest > MAX_HTML_DEPTH:
-            break
+    steps, deepest = _estimate(page.encode(errors="surrogatepass"), elements(), *np.zeros((2, _ROWS, 3), np.int64))
     if deepest > MAX_HTML_DEPTH:
         raise BadRecord("too_nested", _TOO_DEEP)
     # The extractor copies text once for each level above it.
@@ -97,85 +48,136 @@ def check_depth(tree: HTMLTree) -> None:
         raise BadRecord("too_nested", _TOO_DEEP)
 
 
-class _Parser:
-    """An HTML parser's open elements, approximately, and what it must do again at each tag."""
+@kernel
+def _estimate(page: bytes, table: NDArray[np.int64], stack: Elements, unclosed: Elements) -> tuple[int, int]:
+    """The steps and the greatest depth, up to where either passes its limit."""
+    at = steps = deepest = options = root_count = root_size = 0
+    while steps <= MAX_HTML_STEPS and deepest <= MAX_HTML_DEPTH:
+        at, closing = next_tag(page, at, stack[_size(stack), _TRAITS] & _FOREIGN != 0)
+        if at == len(page):
+            break
+        name, start = name_key(page, at)
+        count, closes_itself, at = attributes(page, start)
+        row, size = row_of(table, name), at - start
+        traits, shields = table[row, TRAITS], table[row, SHIELDS]
+        steps += _STEPS_PER_TAG + _size(stack) + _STEPS_PER_REOPENING * _size(unclosed)
+        while not closing and traits & Trait.HTML_AGAIN and _language(stack):
+            _remove(stack, _size(stack))
+        language = _language(stack) or traits & _FOREIGN
+        if closing:
+            _end(stack, unclosed, name, traits, shields)
+        elif language:
+            holds_html = traits & (Trait.HTML_IN_SVG.value if language & Trait.SVG else Trait.HTML_IN_MATH.value)
+            if not closes_itself:
+                _append(stack, name, language | (_HOLDING_HTML if holds_html else 0), 0)
+        elif traits & Trait.RAW:
+            at = raw_text(page, at, name, traits & Trait.SCRIPT != 0)
+        elif traits & Trait.ROOT:
+            count, size = root_count, root_size = root_count + count, root_size + size
+        elif _opens(stack, traits):
+            _make_way(stack, unclosed, traits, table[row, ENDS], shields)
+            _append(stack, name, traits, digest(page, start, at) if traits & Trait.FORMATTING else 0)
+        deepest = max(deepest, _size(stack))
+        if traits & (Trait.SELECT | Trait.OPTION) and not closing:
+            options = options + 1 if traits & Trait.OPTION else 0
+            steps += options // _OPTION_PAIRS_PER_STEP
+        if size > _ORDINARY_TAG_BYTES:
+            steps += count * count // _ATTRIBUTE_PAIRS_PER_STEP + size // _COPIED_CHARS_PER_STEP
+    return steps, deepest
 
-    def __init__(self) -> None:
-        self.stack: list[tuple[str, str]] = []
-        self.reopening = 0
-        self._unclosed: set[tuple[str, str]] = set()
-        self._root_attributes = ""
-        self._options = 0
 
-    def start(self, name: str, attributes: str) -> int:
-        """Open an element, and return the steps that this takes beyond the usual."""
-        if name in ("html", "body"):
-            attributes = self._root_attributes = self._root_attributes + attributes
-        elif self._opens(name, attributes):
-            if name in _ENDS and (name in _HTML_AGAIN or not self.in_foreign()):
-                self._close(*_ENDS[name])
-            elif name == "option" and self.stack and self.stack[-1][0] == name and not self.in_foreign():
-                self.stack.pop()
-            self.stack.append((name, attributes))
-        steps = 0
-        if name in ("select", "option"):
-            self._options = self._options + 1 if name == "option" else 0
-            steps = self._options // _OPTION_PAIRS_PER_STEP
-        if len(attributes) > 500:
-            count = len(_QUOTED.sub(" ", attributes).replace("/", " ").split())
-            steps += count**2 // _ATTRIBUTE_PAIRS_PER_STEP + len(attributes) // _COPIED_CHARS_PER_STEP
-        return steps
+@kernel
+def _language(stack: Elements) -> int:
+    """`Trait.SVG` or `Trait.MATH` where a start tag would be theirs, and 0 in HTML."""
+    traits = int(stack[_size(stack), _TRAITS])
+    return 0 if traits & Trait.SCOPE else traits & _FOREIGN
 
-    def end(self, name: str) -> None:
-        """Close an element that is not the innermost."""
-        if name in _FORMATTING or name in ("a", "form"):
-            self._take_out(name)
-        elif name in _CELLS:
-            self._close({name}, {"table", "template"})
-        elif name in _ENDS:
-            self._close({name}, _ENDS[name][1])
-        else:
-            self._close({name}, _SCOPES if name in _BLOCKS else _BLOCKS)
 
-    def in_foreign(self) -> bool:
-        """Whether the innermost element is SVG or MathML: a block within those is HTML again."""
-        for name, _ in reversed(self.stack):
-            if name in _FOREIGN or name in _HTML_AGAIN:
-                return name in _FOREIGN
-        return False
+@kernel
+def _opens(stack: Elements, traits: int) -> bool:
+    """Whether an HTML start tag leaves an element open."""
+    if traits & Trait.TABLE_PART:
+        return _innermost(stack, 0, Trait.TABLE_SCOPE.value, 0) > 0
+    return not traits & Trait.VOID
 
-    def _opens(self, name: str, attributes: str) -> bool:
-        """Whether a start tag leaves an element open. SVG and MathML have their own rules for that."""
-        if name in _VOID:
-            return name not in ("br", "hr", "img", "meta") and not attributes.endswith("/") and self.in_foreign()
-        if name in _TABLE_PARTS:
-            return any(each in ("table", "template", *_FOREIGN) for each, _ in reversed(self.stack))
-        return not (attributes.endswith("/") and (name in _FOREIGN or (name not in _BLOCKS and self.in_foreign())))
 
-    def _close(self, names: Collection[str], shields: Collection[str]) -> None:
-        """Close the innermost of `names` and all within it, unless one of `shields` comes first."""
-        for depth in range(len(self.stack) - 1, -1, -1):
-            name = self.stack[depth][0]
-            if name in names:
-                formatting = [each for each in self.stack[depth:] if each[0] in _FORMATTING]
-                del self.stack[depth:]
-                if name == "a":  # The parser opens these again at once, around the next link.
-                    self.stack += formatting
-                elif formatting and name not in _CELLS:
-                    self._unclosed.update(formatting)
-                    self.reopening = _STEPS_PER_REOPENING * len(self._unclosed)
-                return
-            if name in shields:
-                return
+@kernel
+def _make_way(stack: Elements, unclosed: Elements, traits: int, ends: int, shields: int) -> None:
+    """Close the element of its own kind that a start tag ends."""
+    if ends:
+        _close(stack, unclosed, _innermost(stack, 0, ends, shields))
+    elif traits & stack[_size(stack), _TRAITS] & Trait.OPTION:
+        _remove(stack, _size(stack))
 
-    def _take_out(self, name: str) -> None:
-        """End an element but leave open those within it. Formatting may also end after the block that it began in."""
-        for depth in range(len(self.stack) - 1, -1, -1):
-            if self.stack[depth][0] == name:
-                del self.stack[depth]
-                return
-            if self.stack[depth][0] in _SCOPES:
-                return
-        if ended := min((each for each in self._unclosed if each[0] == name), default=None):
-            self._unclosed.remove(ended)
-            self.reopening -= _STEPS_PER_REOPENING
+
+@kernel
+def _end(stack: Elements, unclosed: Elements, name: int, traits: int, shields: int) -> None:
+    """An end tag. That of formatting leaves open what is within, and may come after the block that it began in."""
+    place = _size(stack)
+    while stack[place, _TRAITS] & _FOREIGN:
+        if stack[place, _NAME] == name:
+            _close(stack, unclosed, place)
+            return
+        place -= 1
+    if not traits & (Trait.FORMATTING | Trait.LINK | Trait.FORM):
+        _close(stack, unclosed, _innermost(stack, name, 0, shields))
+        return
+    place = _innermost(stack, name, 0, Trait.SCOPE.value)
+    _remove(stack, place)
+    if not place and not _innermost(stack, 0, Trait.SCOPE.value, 0):
+        _remove(unclosed, _innermost(unclosed, name, 0, 0))
+
+
+@kernel
+def _close(stack: Elements, unclosed: Elements, place: int) -> None:
+    """Close the element at a place, unless that is 0, and all within it."""
+    if not place:
+        return
+    closed, size = stack[place, _TRAITS], _size(stack)
+    stack[0, _NAME] = place - 1
+    for inner in range(place + 1, size + 1):
+        name, traits, held = stack[inner, _NAME], stack[inner, _TRAITS], stack[inner, _ATTRIBUTES]
+        if traits & Trait.FORMATTING:
+            if not closed & Trait.BLOCK:  # The parser opens these again at once, around whatever comes next.
+                _append(stack, name, traits, held)
+            elif not closed & Trait.TABULAR and not _holds(unclosed, name, held):
+                _append(unclosed, name, traits, held)
+
+
+@kernel
+def _innermost(listed: Elements, name: int, traits: int, shields: int) -> int:
+    """The place of the last element with a name or one of some traits; 0 if none, or one of `shields` is later."""
+    for place in range(_size(listed), 0, -1):
+        if listed[place, _NAME] == name or listed[place, _TRAITS] & traits:
+            return place
+        if listed[place, _TRAITS] & shields:
+            break
+    return 0
+
+
+@kernel
+def _holds(listed: Elements, name: int, held: int) -> bool:
+    for place in range(1, _size(listed) + 1):
+        if listed[place, _NAME] == name and listed[place, _ATTRIBUTES] == held:
+            return True
+    return False
+
+
+@kernel
+def _size(listed: Elements) -> int:
+    return int(listed[0, _NAME])
+
+
+@kernel
+def _append(listed: Elements, name: int, traits: int, held: int) -> None:
+    place = listed[0, _NAME] = min(_size(listed) + 1, _ROWS - 1)
+    listed[place, _NAME], listed[place, _TRAITS], listed[place, _ATTRIBUTES] = name, traits, held
+
+
+@kernel
+def _remove(listed: Elements, place: int) -> None:
+    if place:
+        for later in range(place, _size(listed)):
+            for column in range(3):
+                listed[later, column] = listed[later + 1, column]
+        listed[0, _NAME] -= 1

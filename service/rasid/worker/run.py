@@ -19,6 +19,7 @@ from xxhash import xxh3_64_hexdigest
 from rasid.categories.model import load_model
 from rasid.engine import Measurer, warm_up
 from rasid.errors import RasidError
+from rasid.intake import html
 from rasid.worker import app as faust_app
 from rasid.worker.cluster import Cluster
 from rasid.worker.connection import aiokafka_options
@@ -73,6 +74,7 @@ class Worker(Collector):
         cluster.connect()
         self._topics = cluster.prepare()
         warm_up(model)
+        html.warm_up()
 
     async def serve(self) -> NoReturn:
         self._loop = loop = asyncio.get_running_loop()
