@@ -49,5 +49,5 @@ def save_model(classifier: Classifier, family: str, path: Path) -> Model:
 
 def _read(file: BinaryIO) -> Model:
     checksum = storage.checksum_in(file.read(storage.HEADER.size))
-    name, classifier = storage.decode(file.read(), checksum)
+    name, classifier = storage.decode(file.read(storage.MAX_BYTES + 1), checksum)
     return Model(name=name, **vars(classifier))

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 
 from rasid.categories.classifier import Calibration, Classifier
 from rasid.categories.network import Layer
-from rasid.categories.terms import Vocabulary
+from rasid.categories.terms import Counting, Vocabulary
 
 FORMAT = 1
+MAX_BYTES = 256 << 20  # three times what training can write
 HEADER = struct.Struct("<8sI8s")
 _SIGNATURE = b"\x89RASID\r\n"
 
@@ -31,7 +32,7 @@ class _Array(Struct):
 class _Body(Struct):
     family: str
     labels: tuple[str, ...]
-    pairs: bool
+    counting: Counting
     keys: _Array
     terms: _Array
     idf: _Array
@@ -46,7 +47,7 @@ def encode(classifier: Classifier, family: str) -> bytes:
     body = _Body(
         family=family,
         labels=classifier.labels,
-        pairs=vocabulary.pairs,
+        counting=vocabulary.counting,
         keys=_packed(vocabulary.keys),
         terms=_packed(vocabulary.terms),
         idf=_packed(vocabulary.idf),
@@ -72,11 +73,13 @@ def checksum_in(header: bytes) -> bytes:
 
 def decode(payload: bytes, checksum: bytes) -> tuple[str, Classifier]:
     """The name and the classifier in what follows the header."""
+    if len(payload) > MAX_BYTES:
+        raise BadModel(f"is larger than the limit of {MAX_BYTES >> 20} MiB for a model")
     if xxhash.xxh3_64_digest(payload) != checksum:
         raise BadModel("is damaged: its checksum does not match. Copy it again, or train it again")
     try:
         body = msgspec.msgpack.decode(payload, type=_Body)
-        vocabulary = Vocabulary(_indices(body.keys), _indices(body.terms), _floats(body.idf), body.pairs)
+        vocabulary = Vocabulary(_indices(body.keys), _indices(body.terms), _floats(body.idf), body.counting)
         layers = tuple(Layer(_floats(weights), _floats(biases)) for weights, biases in body.layers)
         classifier = Classifier(body.labels, vocabulary, _indices(body.cluster_of), layers, body.calibration)
         _check(classifier)

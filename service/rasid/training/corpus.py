@@ -32,6 +32,7 @@ class Corpus:
     """
 
     stems: NDArray[np.uint32]
+    words: NDArray[np.uint32]
     kinds: NDArray[np.uint32]
     bounds: NDArray[np.int64]
     targets: NDArray[np.intp]
@@ -45,9 +46,13 @@ class Corpus:
         """The texts for which `chosen` is true."""
         lengths = np.diff(self.bounds)
         tokens, bounds = np.repeat(chosen, lengths), np.concatenate([[0], lengths[chosen].cumsum()])
-        return replace(
-            self, stems=self.stems[tokens], kinds=self.kinds[tokens], bounds=bounds, targets=self.targets[chosen]
-        )
+        stems, words, kinds = self.stems[tokens], self.words[tokens], self.kinds[tokens]
+        return replace(self, stems=stems, words=words, kinds=kinds, bounds=bounds, targets=self.targets[chosen])
+
+    def cut(self, parts: int) -> "Corpus":
+        """Each text as `parts` texts of about equal length, with its label."""
+        starts = self.bounds[:-1, None] + np.diff(self.bounds)[:, None] * np.arange(parts) // parts
+        return replace(self, bounds=np.append(starts, self.bounds[-1]), targets=self.targets.repeat(parts))
 
     def sizes(self) -> NDArray[np.intp]:
         """How many texts each label has."""
@@ -66,20 +71,18 @@ class Corpus:
 def build_corpus(examples: Iterable[Example]) -> Corpus:
     """Scan `examples` batch by batch, keeping none of their text."""
     names: list[str] = []
-    stems, kinds, lengths = [np.empty(0, np.uint32)], [np.empty(0, np.uint32)], [np.zeros(1, np.int64)]
-    words = _Words()
+    tokens, lengths, seen = [np.empty((3, 0), np.uint32)], [np.zeros(1, np.int64)], _Words()
     remaining = iter(examples)
     while batch := list(islice(remaining, _BATCH)):
         scanned = scan([example.text for example in batch], [example.title for example in batch])
         names += [example.label for example in batch]
-        stems.append(scanned.stems.copy())
-        kinds.append(scanned.kinds.copy())
+        tokens.append(np.stack([scanned.stems, scanned.words, scanned.kinds]))
         lengths.append(np.diff(scanned.bounds))
-        words.add(scanned)
+        seen.add(scanned)
     index = {label: place for place, label in enumerate(sorted(set(names)))}
     targets = np.array([index[name] for name in names], np.intp)
-    bounds = np.concatenate(lengths).cumsum()
-    return Corpus(np.concatenate(stems), np.concatenate(kinds), bounds, targets, tuple(index), words.spellings())
+    stems, words, kinds = np.concatenate(tokens, axis=1)
+    return Corpus(stems, words, kinds, np.concatenate(lengths).cumsum(), targets, tuple(index), seen.spellings())
 
 
 class _Words:

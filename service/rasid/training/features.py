@@ -8,26 +8,26 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from rasid.arabic.roots import root
-from rasid.categories.terms import Tokens, Vocabulary, all_keys
+from rasid.categories.terms import Counting, Tokens, Vocabulary, all_keys
 from rasid.errors import RasidError
 from rasid.training.corpus import Corpus
 
 Matrix: TypeAlias = "csr_array[np.float32, tuple[int, int]]"
 
 
-def stem_vocabulary(corpus: Corpus, limit: int, pairs: bool) -> Vocabulary:
-    """The stems, and with `pairs` the pairs of stems, that occur in most texts."""
-    keys, counts = np.unique(all_keys(corpus, pairs), return_counts=True)
+def stem_vocabulary(corpus: Corpus, limit: int, counting: Counting) -> Vocabulary:
+    """The stems, and the words and pairs if they count, that occur in most texts."""
+    keys, counts = np.unique(all_keys(corpus, counting), return_counts=True)
     keys = keys[counts > 1]
-    return _commonest(corpus, keys, np.arange(len(keys)), limit, pairs)
+    return _commonest(corpus, keys, np.arange(len(keys)), limit, counting)
 
 
 def root_vocabulary(corpus: Corpus, limit: int, root_of: Callable[[str], str] = root) -> Vocabulary:
     """The roots that occur in most texts. A stem counts for the root of its commonest word."""
-    keys = np.unique(all_keys(corpus, pairs=False))
+    keys = np.unique(all_keys(corpus, Counting()))
     index: dict[str, int] = {}
     terms = [index.setdefault(root_of(corpus.spellings[key]), len(index)) for key in keys.tolist()]
-    return _commonest(corpus, keys, np.array(terms, np.intp), limit, pairs=False)
+    return _commonest(corpus, keys, np.array(terms, np.intp), limit, Counting())
 
 
 def tf_idf(vocabulary: Vocabulary, tokens: Tokens) -> Matrix:
@@ -43,11 +43,11 @@ def to_half_precision(values: NDArray[np.floating]) -> NDArray[np.float32]:
 
 
 def _commonest(
-    corpus: Corpus, keys: NDArray[np.uint32], terms: NDArray[np.intp], limit: int, pairs: bool
+    corpus: Corpus, keys: NDArray[np.uint32], terms: NDArray[np.intp], limit: int, counting: Counting
 ) -> Vocabulary:
     """Keep at most `limit` of the terms that two or more texts have, commonest first."""
     size = int(terms.max(initial=0)) + 1
-    candidates = Vocabulary(keys, terms.astype(np.uint32), np.ones(size, np.float32), pairs)
+    candidates = Vocabulary(keys, terms.astype(np.uint32), np.ones(size, np.float32), counting)
     texts = np.bincount(candidates.vectors(corpus).terms, minlength=size)
     kept = np.argsort(-texts, kind="stable")[: min(limit, int(np.count_nonzero(texts > 1)))]
     if not len(kept):
@@ -56,4 +56,4 @@ def _commonest(
     renumbered[kept] = np.arange(len(kept))
     known = renumbered[terms] >= 0
     idf = to_half_precision(1 + np.log(len(corpus) / texts[kept]))
-    return Vocabulary(keys[known], renumbered[terms][known].astype(np.uint32), idf, pairs)
+    return Vocabulary(keys[known], renumbered[terms][known].astype(np.uint32), idf, counting)

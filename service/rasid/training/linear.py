@@ -2,11 +2,12 @@
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import vstack
 from sklearn.svm import LinearSVC
 
 from rasid.categories.classifier import Calibration, Classifier
 from rasid.categories.network import Layer
-from rasid.categories.terms import Vocabulary
+from rasid.categories.terms import Counting, Vocabulary
 from rasid.training.corpus import Corpus
 from rasid.training.features import Matrix, stem_vocabulary, tf_idf, to_half_precision
 from rasid.training.progress import Track, silently
@@ -15,17 +16,25 @@ Floats = NDArray[np.float64]
 
 _MOST_TERMS = 200_000
 _MOST_WEIGHTS = 4_000_000
+_COUNTING = Counting(pairs=True, lead=15)
+_PARTS = 4
 _PENALTY = 0.5
 _SMOOTHING = 0.1
 
 
 def fit_linear(corpus: Corpus, seed: int, track: Track = silently) -> Classifier:
-    """An uncalibrated classifier. Every label weighs the same, however few articles it has."""
-    vocabulary = stem_vocabulary(corpus, min(_MOST_TERMS, _MOST_WEIGHTS // len(corpus.labels)), pairs=True)
-    matrix = tf_idf(vocabulary, corpus)
-    importance = corpus.label_weights()[corpus.targets]
+    """An uncalibrated classifier. Every label weighs the same, however few articles it has.
+
+    Each article is taught whole and again in parts, so that the model cannot lean on a few of its words.
+    """
+    vocabulary = stem_vocabulary(corpus, min(_MOST_TERMS, _MOST_WEIGHTS // len(corpus.labels)), _COUNTING)
+    parts = corpus.cut(_PARTS)
+    matrix = vstack([tf_idf(vocabulary, corpus), tf_idf(vocabulary, parts)], format="csr")
+    targets = np.concatenate([corpus.targets, parts.targets])
+    importance = corpus.label_weights()[targets]
+    importance[len(corpus) :] /= _PARTS
     machines = [
-        _one_against_rest(matrix, corpus.targets == label, importance, seed)
+        _one_against_rest(matrix, targets == label, importance, seed)
         for label in track(range(len(corpus.labels)), "Fitting each label")
     ]
     weights, biases = zip(*machines, strict=True)

@@ -29,16 +29,16 @@ class BeliefNetwork(nn.Module):
         self._registered = nn.ModuleList(self.layers)
 
     def forward(self, rows: Tensor) -> Tensor:
-        return torch.as_tensor(self.layers[-1](self._features(rows, len(HIDDEN))))
+        return torch.as_tensor(self.layers[-1](self.features(rows, len(HIDDEN))))
 
     def pretrain(self, matrix: Matrix, steps: int, track: Track = silently) -> None:
         """Set each hidden layer to an RBM of what the layers below give. No label is used."""
         with torch.no_grad():
             sample = dense(matrix[torch.randperm(matrix.shape[0])[:1024].numpy()])
             for depth, layer in enumerate(self.layers[:-1]):
-                machine = Machine(self._features(sample, depth).clamp(max=1).mean(dim=0), layer.out_features)
+                machine = Machine(self.features(sample, depth).clamp(max=1).mean(dim=0), layer.out_features)
                 for rows in track(_batches(matrix.shape[0], steps), f"Pre-training layer {depth + 1}"):
-                    machine.learn(self._features(dense(matrix[rows]), depth).clamp(max=1))
+                    machine.learn(self.features(dense(matrix[rows]), depth).clamp(max=1))
                 layer.weight.copy_(machine.weights)
                 layer.bias.copy_(machine.hidden_biases)
 
@@ -67,7 +67,8 @@ class BeliefNetwork(nn.Module):
         arrays = [(layer.weight.detach().numpy().T, layer.bias.detach().numpy()) for layer in self.layers]
         return [(arrays[0][0] * np.float32(INPUT_GAIN), arrays[0][1]), *arrays[1:]]
 
-    def _features(self, rows: Tensor, depth: int) -> Tensor:
+    def features(self, rows: Tensor, depth: int) -> Tensor:
+        """What the first `depth` hidden layers make of `rows`."""
         values = rows * INPUT_GAIN
         for layer in self.layers[:depth]:
             values = torch.sigmoid(layer(values))
