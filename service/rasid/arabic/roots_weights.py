@@ -13,8 +13,8 @@ _WEIGHTS = {
 
 def weigh_letters(stem: str) -> list[float]:
     """Each letter's weight times its rank. Ranks fall from the first letter to the middle, then rise again."""
-    size, middle = len(stem), len(stem) // 2
-    ranks = [size - place if place <= middle else place + 0.5 for place in range(size)]
+    size = len(stem)
+    ranks = [size - place if 2 * place < size else place + 0.5 - size % 2 for place in range(size)]
     return [_WEIGHTS.get(letter, 0.0) * rank for letter, rank in zip(stem, ranks, strict=True)]
 
 

@@ -6,7 +6,7 @@ import sys
 import click
 
 from rasid.arabic.roots import root
-from rasid.cli.terminal import safe
+from rasid.cli.terminal import CLOSED_PIPE, safe, write_output
 from rasid.errors import RasidError
 
 _PUNCTUATION = "،؛؟.,:;!?()[]{}«»\"'“”‘’…-–—"
@@ -22,6 +22,7 @@ def roots() -> None:
     try:
         for line in io.TextIOWrapper(sys.stdin.buffer, encoding="utf-8-sig"):
             words = filter(None, (word.strip(_PUNCTUATION) for word in safe(line).split()))
-            click.echo("".join(f"{word}\t{root(word)}\n" for word in words).encode(), nl=False)
+            if not write_output("".join(f"{word}\t{root(word)}\n" for word in words).encode()):
+                sys.exit(CLOSED_PIPE)
     except UnicodeDecodeError as error:
         raise RasidError("The input is not UTF-8 text. Save it as UTF-8 and try again.") from error
