@@ -1,0 +1,44 @@
+"""Floors, a little under the measured figures, on the public corpora."""
+
+import numpy as np
+import pytest
+
+pytest.importorskip("torch")
+
+from rasid.training.corpus import build_corpus
+from rasid.training.evaluation import Evaluation, assign_folds
+from rasid.training.jindal.method import fit_dbn
+from rasid.training.news.corpora import read_news
+from rasid.training.news.outlets import held_out_recalls
+from rasid.training.trainer import train
+from tests.training.measures import al_jazeera, unseen_outlets
+
+
+@pytest.fixture(scope="module")
+def corpus(corpora):
+    return build_corpus(al_jazeera(corpora))
+
+
+def test_the_bundled_model_on_unseen_outlets(corpora):
+    figures = unseen_outlets(corpora)
+    assert figures.mean_recall >= 0.88
+    assert min(figures.recalls.values()) >= 0.8
+    assert figures.calibration_error <= 0.05
+
+
+def test_the_recipe_keeps_the_topics_that_unseen_outlets_lack(corpora):
+    recalls = held_out_recalls(read_news(corpora / "news"))
+    assert recalls["health"] >= 0.9
+    assert recalls["society"] >= 0.8
+
+
+def test_the_linear_kind(corpus):
+    assert train(corpus, "linear").evaluation.macro.f1 >= 0.95
+
+
+def test_the_belief_kind_uses_several_clusters(corpus):
+    held_out = assign_folds(corpus, 5, seed=0) == 0
+    classifier, tested = fit_dbn(corpus.only(~held_out), 0), corpus.only(held_out)
+    assert Evaluation(corpus.labels, tested.targets, classifier.scores(tested)).macro.f1 >= 0.92
+    shares = np.bincount(classifier.routes(tested)) / len(tested)
+    assert (shares > 0.05).sum() >= 3
