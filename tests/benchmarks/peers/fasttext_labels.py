@@ -15,7 +15,8 @@ def train(texts, labels, path):
     examples = path.with_suffix(".txt")
     lines = (f"__label__{label} {' '.join(text.split())}\n" for text, label in zip(texts, labels, strict=True))
     examples.write_text("".join(lines), encoding="utf-8")
-    fasttext.train_supervised(str(examples), lr=1.0, minCount=2, thread=1, verbose=0).save_model(str(path))
+    # With few threads, training can stop at a NaN.
+    fasttext.train_supervised(str(examples), lr=1.0, minCount=2, thread=12, verbose=0).save_model(str(path))
 
 
 def main(model, batch, *files):
