@@ -28,6 +28,8 @@ from rasid.worker.slices import Slice
 REBALANCE_SECONDS = 60
 # A fetch that waits holds up the others to its broker, and Faust would let it wait 1.5 s.
 FETCH_WAIT_SECONDS = 0.1
+# For each broker; a backlog costs about ten times this in memory. A larger record still comes, on its own.
+FETCH_BYTES = 4 * 2**20
 log = logging.getLogger(__name__)
 
 
@@ -58,6 +60,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
             isolation_level="read_committed",
             auto_offset_reset="none",
             fetch_max_wait_ms=int(FETCH_WAIT_SECONDS * 1000),
+            fetch_max_bytes=FETCH_BYTES,
             session_timeout_ms=int(app.conf.broker_session_timeout * 1000),
             heartbeat_interval_ms=int(min(app.conf.broker_session_timeout / 4, 2) * 1000),
             rebalance_timeout_ms=REBALANCE_SECONDS * 1000,
