@@ -24,8 +24,17 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     Numba renews its cache only when the function's own file changes, although constants and kernels from other
     files are compiled into it. The cache file is named after the function, so the name is given a digest of them.
     """
+    return _compile(function)
+
+
+def tight_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A `kernel` in which no array is made or returned, however deep. It is spared counting references to them."""
+    return _compile(function, _nrt=False)
+
+
+def _compile(function: Callable[P, R], **options: bool) -> Callable[P, R]:
     function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)))
-    return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy")(function))
+    return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 
 
 @cache

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rasid.compiled import kernel
+from rasid.compiled import kernel, tight_kernel
 from rasid.policy import METRICS
 
 SAMPLES = 2048
@@ -83,7 +83,7 @@ def metric_of(calibration: Calibration) -> int:
     return int(calibration.counts[_METRIC])
 
 
-@kernel
+@tight_kernel
 def significance(
     calibration: Calibration, distance: float, length: float, neighbours: int, pardon: float
 ) -> tuple[float, float]:

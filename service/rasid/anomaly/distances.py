@@ -9,15 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.anomaly.moments import MEAN
-from rasid.anomaly.prefetch import ROWS_AHEAD, prefetch_row
 from rasid.anomaly.profile import STYLE
 from rasid.anomaly.window import PAPER, Window, paper_spread
-from rasid.compiled import kernel
+from rasid.compiled import tight_kernel
+from rasid.prefetch import ROWS_AHEAD, prefetch_row
 
 _TINY = np.float32(1e-12)
 
 
-@kernel
+@tight_kernel
 def mean_distances(
     window: Window, style: NDArray[np.float32], skip: int, sums: NDArray[np.float32]
 ) -> tuple[float, float, float]:

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from rasid.anomaly.profile import STYLE
 from rasid.anomaly.window import Window, z_score
 from rasid.arabic.features import LENGTH
-from rasid.compiled import kernel
+from rasid.compiled import tight_kernel
 
 SHIFT = 28.0  # the sum at which a source has shifted; sums stop there, so that they fall back promptly
 RECENT, RISE, FALL = 0, 1, 2  # the rows: a moving average of the value, and the two sums
@@ -23,7 +23,7 @@ def new_drift() -> NDArray[np.float64]:
     return np.zeros((3, STYLE + 1))
 
 
-@kernel
+@tight_kernel
 def track(
     drift: NDArray[np.float64], window: Window, style: NDArray[np.float32], score: float, outlier: bool
 ) -> tuple[float, float]:

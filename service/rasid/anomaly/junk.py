@@ -9,7 +9,7 @@ from rasid.arabic.hashing import chain, mix
 from rasid.arabic.letters import Char
 from rasid.arabic.lexicon import Kind
 from rasid.arabic.scan import Scan, Total
-from rasid.compiled import kernel
+from rasid.compiled import kernel, tight_kernel
 from rasid.records import JunkCode
 
 
@@ -99,7 +99,7 @@ def _is_list(chars: NDArray[np.int32], kinds: NDArray[np.int32], totals: NDArray
     return bool(tokens >= 20 and marks == 0 and stops < 0.06 and kinds[_NUMBER] < 0.05 * tokens)
 
 
-@kernel
+@tight_kernel
 def _repetition(words: NDArray[np.uint32], seen: NDArray[np.int64]) -> float:
     """The share of four-word phrases that came before in the text. `seen` is all zeros, and is left so."""
     repeats = 0

@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from rasid.anomaly.moments import MEAN
 from rasid.anomaly.overlap import overlaps
-from rasid.anomaly.prefetch import ROWS_AHEAD, prefetch_row
 from rasid.anomaly.window import Window, inverse_norm, style_spread
 from rasid.anomaly.workspace import Workspace
 from rasid.arabic.features import LENGTH
 from rasid.compiled import kernel
+from rasid.prefetch import ROWS_AHEAD, prefetch_row
 
 NEIGHBOURS = 8
 _CLOSEST = np.float32(0.02)

@@ -10,15 +10,15 @@ high bits.
 import numpy as np
 from numpy.typing import NDArray
 
-from rasid.anomaly.prefetch import prefetch, prefetch_row
 from rasid.anomaly.vocabulary import TERMS
 from rasid.anomaly.window import BUCKETS, NEXT, STALE, UNINDEXED, Window
-from rasid.compiled import kernel
+from rasid.compiled import kernel, tight_kernel
+from rasid.prefetch import prefetch, prefetch_row
 
 _LOW, _HIGH = np.uint16(BUCKETS - 1), np.uint16(TERMS - BUCKETS)
 
 
-@kernel
+@tight_kernel
 def overlaps(
     window: Window,
     terms: NDArray[np.uint16],

@@ -14,7 +14,7 @@ from rasid.anomaly.vocabulary import TERMS, TOP_WEIGHT, Vocabulary, term_of, voc
 from rasid.arabic.features import FEATURES, LENGTH, features
 from rasid.arabic.lexicon import Kind
 from rasid.arabic.scan import Scan
-from rasid.compiled import kernel
+from rasid.compiled import kernel, tight_kernel
 
 STYLE = len(FEATURES)
 MAX_TERMS = 256
@@ -78,7 +78,7 @@ def _pack(
     return packed[: packed_ends[-1]], packed_ends, letters[: letter_ends[-1]], letter_ends
 
 
-@kernel
+@tight_kernel
 def _collect(
     scanned: Scan,
     text: int,
@@ -103,7 +103,7 @@ def _collect(
     return count
 
 
-@kernel
+@tight_kernel
 def _heaviest_first(terms: NDArray[np.uint16], tokens: NDArray[np.int64], ranks: NDArray[np.int32]) -> None:
     """Move the `SPELLED` highest ranks to the front. The low bits of a rank are free to hold its place."""
     for place in range(len(ranks)):
@@ -118,7 +118,7 @@ def _heaviest_first(terms: NDArray[np.uint16], tokens: NDArray[np.int64], ranks:
         ranks[at] = ranks[front] // MAX_TERMS * MAX_TERMS | MAX_TERMS - 1 - at
 
 
-@kernel
+@tight_kernel
 def _spell(scanned: Scan, tokens: NDArray[np.int64], letters: NDArray[np.uint32], at: int) -> int:
     for token in tokens:
         start = int(scanned.starts[token])

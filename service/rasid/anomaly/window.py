@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from rasid.anomaly.moments import MEAN, SQUARES, deviation, exclude, include
 from rasid.anomaly.profile import MAX_TERMS, STYLE
 from rasid.arabic.features import PAPER_FEATURES
-from rasid.compiled import kernel
+from rasid.compiled import kernel, tight_kernel
 
 PAPER = len(PAPER_FEATURES)
 UNINDEXED = 64  # the newest slots, up to so many, are searched directly
@@ -88,7 +88,7 @@ def inverse_norm(terms: NDArray[np.uint16], weights: NDArray[np.uint8]) -> float
     return float(1 / np.sqrt(total))
 
 
-@kernel
+@tight_kernel
 def add(
     window: Window,
     style: NDArray[np.float32],
@@ -134,7 +134,7 @@ def remove(window: Window, body: int) -> None:
             _vacate(window, slot)
 
 
-@kernel
+@tight_kernel
 def style_spread(window: Window, feature: int) -> float:
     """The standard deviation that scales a style value."""
     return deviation(window.moments, feature, window.state[LIVE]) + _STYLE_FLOOR

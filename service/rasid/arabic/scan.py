@@ -11,7 +11,7 @@ from rasid.arabic.hashing import chain, mix
 from rasid.arabic.letters import CLASSES, LETTER_BITS, LETTERS, PLANE, Char, normalise, pack
 from rasid.arabic.lexicon import STEM, Kind, kinds_of, lexicon
 from rasid.arabic.stems import article_length, last_letters, light_stem
-from rasid.compiled import kernel
+from rasid.compiled import kernel, tight_kernel
 
 SHORT_SENTENCE = 8
 LONG_SENTENCE = 30
@@ -141,7 +141,7 @@ def _class_of(char: int) -> int:
     return int(CLASSES[min(char, PLANE - 1)])
 
 
-@kernel
+@tight_kernel
 def _scan_text(out: Scan, text: int, at: int, end: int, token: int, table: NDArray[np.int64]) -> int:
     """Append the tokens of `chars[at:end]` from index `token` on, and return the next free index."""
     chars, counts, totals = out.chars, out.char_counts[text], out.totals[text]
@@ -236,7 +236,7 @@ def _punctuate(totals: NDArray[np.int32], kind: int, sentence: int, line: int) -
         totals[Total.QUESTIONS] += Char.QUESTION <= kind <= Char.LATIN_QUESTION
 
 
-@kernel
+@tight_kernel
 def _count_tokens(out: Scan, text: int, recent: NDArray[np.int64]) -> None:
     """Count a body's tokens by kind, and those that do not repeat a recent one."""
     first, end = out.title_ends[text], out.bounds[text + 1]

@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from rasid.categories.terms import Vectors
 from rasid.compiled import kernel
+from rasid.prefetch import prefetch
 
 Floats = NDArray[np.float32]
 
@@ -32,6 +33,8 @@ def _sparse_layer(layer: Layer, vectors: Vectors, routes: NDArray[np.int64]) -> 
     out = layer.biases[routes]
     for text in range(len(routes)):
         weights, sums = layer.weights[routes[text]], out[text]
+        for at in range(vectors.bounds[text], vectors.bounds[text + 1]):
+            prefetch(weights, vectors.terms[at] * len(sums))
         for at in range(vectors.bounds[text], vectors.bounds[text + 1]):
             term, value = vectors.terms[at], vectors.weights[at]
             for unit in range(len(sums)):

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from rasid.arabic.hashing import chain, mix
 from rasid.arabic.lexicon import Kind
 from rasid.compiled import kernel
+from rasid.prefetch import prefetch
 
 IGNORED = int(Kind.STOP | Kind.NUMBER)
 _PAIR_FACTOR = 1 << 32
@@ -101,7 +102,7 @@ class Vocabulary:
     def _tables(self) -> _Tables:
         power = self.counting.power
         by_count = (_COUNTS**power if power else 1 + np.log(_COUNTS)).astype(np.float32)
-        table = np.full((4 << len(self.keys).bit_length(), 2), _EMPTY, np.uint32)
+        table = np.full((2 << len(self.keys).bit_length(), 2), _EMPTY, np.uint32)
         _insert(table, self.keys, self.terms)
         return _Tables(table, by_count, self.idf, self.counting.words, self.counting.pairs, self.counting.lead)
 
@@ -169,6 +170,8 @@ def _keys(keys: NDArray[np.uint32], stream: _Stream, first: int, end: int, with_
 
 @kernel
 def _look_up(keys: NDArray[np.uint32], table: NDArray[np.uint32]) -> int:
+    for key in keys:
+        prefetch(table, 2 * (key & len(table) - 1))
     size = 0
     for at in range(len(keys)):
         term = table[_slot(table, int(keys[at])), _TERM]

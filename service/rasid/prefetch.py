@@ -1,4 +1,4 @@
-"""Asking for memory before it is read. Among many sources, a window has left the processor's cache by its next turn."""
+"""Asking for memory before it is read: a model, or a window among many, is too large to stay in the nearest cache."""
 
 from collections.abc import Callable
 from typing import Any, cast
