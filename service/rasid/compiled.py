@@ -7,7 +7,7 @@ import sys
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import ParamSpec, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 from numba.core import event
@@ -32,7 +32,7 @@ def tight_kernel(function: Callable[P, R]) -> Callable[P, R]:
     return _compile(function, _nrt=False)
 
 
-def _compile(function: Callable[P, R], **options: bool) -> Callable[P, R]:
+def _compile(function: Callable[P, R], **options: Any) -> Callable[P, R]:
     function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)))
     return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
 

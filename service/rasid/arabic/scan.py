@@ -18,7 +18,7 @@ LONG_SENTENCE = 30
 RICHNESS_SPAN = 50
 _BATCH_CHARS, _TEXT_OVERHEAD = 1 << 18, 256
 _RECENT_SLOTS = 1024
-_FATHA, _BARE_ALEF, _MAQSURA = ord("\u064e"), ord("ا"), ord("ى")
+_SPACE, _FATHA, _BARE_ALEF, _MAQSURA = ord(" "), ord("\u064e"), ord("ا"), ord("ى")
 _ENDING_IN_YEH = (pack("في"), pack("وفي"), pack("التي"), pack("الذي"))
 _ALEF, _WAW, _YEH = pack("ا"), pack("و"), pack("ي")
 _FOREIGN = 1 << 62  # keeps the keys of other scripts apart from packed Arabic
@@ -137,6 +137,12 @@ def _scan_batch(out: Scan, table: NDArray[np.int64]) -> None:
 
 
 @kernel
+def _char(chars: NDArray[np.uint32], at: int) -> int:
+    """An unsigned index spares the test for a negative one."""
+    return int(chars[np.uint32(at)])
+
+
+@kernel
 def _class_of(char: int) -> int:
     return int(CLASSES[min(char, PLANE - 1)])
 
@@ -147,7 +153,7 @@ def _scan_text(out: Scan, text: int, at: int, end: int, token: int, table: NDArr
     chars, counts, totals = out.chars, out.char_counts[text], out.totals[text]
     sentence_start = line_start = token
     while at < end:
-        start, kind = at, _class_of(chars[at])
+        start, kind = at, _class_of(_char(chars, at))
         if kind <= Char.PERSIAN_URDU:
             at, head, word, length = _arabic_word(chars, at, counts, totals)
             stem = light_stem(head, word, length)
@@ -169,9 +175,13 @@ def _scan_text(out: Scan, text: int, at: int, end: int, token: int, table: NDArr
                 sentence_start = token if kind <= Char.EXCLAMATION else sentence_start
                 line_start = token if kind == Char.NEWLINE else line_start
             continue
-        out.words[token], out.stems[token], out.kinds[token] = mix(word), mix(stem), kinds
-        out.starts[token], out.ends[token] = start, at
+        place = np.uint32(token)
+        out.words[place], out.stems[place], out.kinds[place] = mix(word), mix(stem), kinds
+        out.starts[place], out.ends[place] = start, at
         token += 1
+        if _char(chars, at) == _SPACE:  # It usually is, and this saves a turn of the loop.
+            counts[Char.SPACE.value] += 1
+            at += 1
     return token
 
 
@@ -182,11 +192,11 @@ def _arabic_word(
     """Read a word: where it ends, its first three letters, its last twelve, and how many it has."""
     packed = head = length = diphthongs = 0
     after_a = False
-    kind = _class_of(chars[at])
+    kind = _class_of(_char(chars, at))
     while kind <= Char.INVISIBLE:
         counts[kind] += 1
         if kind <= Char.PERSIAN_URDU:
-            letter = int(LETTERS[chars[at]])
+            letter = int(LETTERS[_char(chars, at)])
             packed = packed << LETTER_BITS | letter
             length += 1
             head = packed if length == 3 else head
@@ -196,9 +206,9 @@ def _arabic_word(
             after_a |= chars[at] == _FATHA
             totals[Total.EARLY_NUNATION] += kind == Char.NUNATION and chars[at + 1] == _BARE_ALEF
         at += 1
-        kind = _class_of(chars[at])
+        kind = _class_of(_char(chars, at))
     totals[Total.DIPHTHONGS] += diphthongs
-    totals[Total.DOTLESS_YEH] += chars[at - 1] == _MAQSURA and packed in _ENDING_IN_YEH
+    totals[Total.DOTLESS_YEH] += _char(chars, at - 1) == _MAQSURA and packed in _ENDING_IN_YEH
     return at, head, last_letters(packed, length), length
 
 
@@ -206,13 +216,13 @@ def _arabic_word(
 def _run(chars: NDArray[np.uint32], at: int, counts: NDArray[np.int32], low: int, high: int) -> tuple[int, int]:
     """Read a run of the classes `low` to `high`: where it ends, and a key that ignores the case of Latin letters."""
     key = 0
-    kind = _class_of(chars[at])
+    kind = _class_of(_char(chars, at))
     while low <= kind <= high or Char.SHORT_VOWEL <= kind <= Char.INVISIBLE:
         counts[kind] += 1
         if kind >= low:
             key = chain(key, 1_000_003, chars[at] | 0x20 * (kind <= Char.ACCENTED))
         at += 1
-        kind = _class_of(chars[at])
+        kind = _class_of(_char(chars, at))
     return at, key | _FOREIGN
 
 
