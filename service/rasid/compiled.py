@@ -32,6 +32,22 @@ def tight_kernel(function: Callable[P, R]) -> Callable[P, R]:
     return _compile(function, _nrt=False)
 
 
+def entry_kernel(function: Callable[P, R]) -> Callable[P, R]:
+    """A `kernel` that Python calls for each article, always with the same types, and that no other kernel calls.
+
+    Only the first call works out its arguments' types, which takes microseconds for tuples of arrays.
+    """
+    dispatcher, compiled = cast(Any, kernel(function)), None
+
+    def call(*arguments: Any) -> Any:
+        nonlocal compiled
+        if compiled is None:
+            compiled = dispatcher.compile(tuple(map(numba.typeof, arguments)))
+        return compiled(*arguments)
+
+    return cast(Callable[P, R], call)
+
+
 def _compile(function: Callable[P, R], **options: Any) -> Callable[P, R]:
     function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)))
     return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))

@@ -15,7 +15,7 @@ from rasid.anomaly.profile import split
 from rasid.anomaly.window import LIVE, NEXT, UNINDEXED, Window, add, new_window, resized
 from rasid.anomaly.workspace import Workspace
 from rasid.arabic.features import LENGTH
-from rasid.compiled import kernel
+from rasid.compiled import entry_kernel, kernel
 from rasid.policy import METRICS, WARM_UP, Policy
 
 OUTLIER, DOUBTFUL = 0.002, 0.02  # p-values that are evidence for an incident, whatever the budget
@@ -125,7 +125,7 @@ def _three_decimals(value: float) -> float:
     return float(np.rint(value * 1000) / 1000 + 0.0)
 
 
-@kernel
+@entry_kernel
 def _assess(
     window: Window,
     calibration: Calibration,

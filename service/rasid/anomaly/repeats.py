@@ -11,7 +11,7 @@ from rasid.arabic.hashing import chain
 from rasid.arabic.letters import CLASSES, PLANE, Char
 from rasid.arabic.lexicon import Kind
 from rasid.arabic.scan import Scan
-from rasid.compiled import kernel, tight_kernel
+from rasid.compiled import entry_kernel, kernel
 
 NEW, DUPLICATE, THIRD_BODY, KNOWN_BODY = range(4)
 REMEMBERED = 2048  # articles, for duplicates
@@ -48,7 +48,7 @@ def fingerprints(scanned: Scan, ids: list[str]) -> tuple[list[int], list[int], l
     return [xxh3_64_intdigest(name.encode(errors="surrogatepass")) & _INT63 for name in ids], texts, bodies
 
 
-@tight_kernel
+@entry_kernel
 def recall(memory: Memory, name: int, text: int, body: int) -> int:
     """Say whether a record with these fingerprints has come before, and remember it."""
     memory.counts[_RECORDS] += 1

@@ -16,7 +16,7 @@ from rasid.errors import RasidError
 from rasid.intake.limits import MAX_RECORD_BYTES
 
 STDIN = "-"
-BATCH_BYTES = 2**20
+BATCH_BYTES = 2**22
 BATCH_LINES = 1024
 
 
