@@ -34,7 +34,8 @@ def start(bench):
 def score(bench):
     """`rasid score` against the usual engine and fastText: a backlog, and one article at a time."""
     whole, escaped = bench.corpus.whole, bench.corpus.escaped(10_000)
-    backlog = _contest(bench, whole, 1, bench.size(40_000), fasttext=True)
+    runs = [_contest(bench, whole, 1, bench.size(40_000), fasttext=True) for _ in range(3)]
+    backlog = {name: sorted((run[name] for run in runs), key=lambda cost: cost.cpu)[1] for name in runs[0]}
     groups = {
         "a backlog": backlog,
         "a backlog with `\\u` escapes": _contest(bench, escaped, 1, bench.size(20_000)),
@@ -47,7 +48,7 @@ def score(bench):
         at_least("`rasid score` on one core", backlog[SCORE].rate, 10_000, "{:,.0f} a second"),
         at_least("`rasid score` against the usual engine", backlog[USUAL].each / backlog[SCORE].each, 6, "{:.1f}×"),
     ]
-    return [cost_table("Files: one source", groups)]
+    return [cost_table("Files: one source", groups, "The first three rows are the medians of three runs in turn.")]
 
 
 def sources(bench):
