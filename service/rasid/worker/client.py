@@ -9,7 +9,7 @@ from aiokafka import AIOKafkaConsumer, ConsumerRecord, OffsetAndMetadata, TopicP
 from aiokafka.errors import KafkaError, KafkaTimeoutError
 
 T = TypeVar("T")
-FETCH_RECORDS = 2048
+FETCH_RECORDS = 1024
 log = logging.getLogger(__name__)
 
 
