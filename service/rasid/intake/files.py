@@ -18,6 +18,7 @@ from rasid.intake.limits import MAX_RECORD_BYTES
 STDIN = "-"
 BATCH_BYTES = 2**22
 BATCH_LINES = 1024
+_READ_BYTES = 2**20
 
 
 class Line(NamedTuple):
@@ -83,7 +84,7 @@ def chunks(path: str | Path) -> Iterator[bytes]:
         with ExitStack() as stack:
             raw = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
             stream = cast(io.BufferedIOBase, xopen(raw, "rb", threads=0))
-            piece = stream.read1(BATCH_BYTES)
+            piece = stream.read1(_READ_BYTES)
             if piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 raise ValueError("it is UTF-16; save it as UTF-8")
             while piece:
@@ -92,7 +93,7 @@ def chunks(path: str | Path) -> Iterator[bytes]:
                 if size >= BATCH_BYTES or not _has_more(raw):
                     yield b"".join(pieces)
                     pieces, size = [], 0
-                piece = stream.read1(BATCH_BYTES)
+                piece = stream.read1(_READ_BYTES)
     except Exception as error:  # Each decompressor has its own errors, with no common base.
         yield b"".join(pieces)
         raise RasidError(f"cannot read {name_of(path)}: {getattr(error, 'strerror', None) or error}") from error
@@ -111,6 +112,6 @@ def _whole_lines(data: Iterable[bytes]) -> Iterator[bytes]:
         if end:
             yield b"".join((unfinished, memoryview(chunk)[:end]))
             unfinished.clear()
-        if len(unfinished) <= MAX_RECORD_BYTES + BATCH_BYTES:
+        if len(unfinished) <= MAX_RECORD_BYTES + _READ_BYTES:
             unfinished += chunk[end:]
     yield bytes(unfinished)
