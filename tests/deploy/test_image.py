@@ -84,8 +84,8 @@ def test_the_build_context_holds_what_is_copied():
 
 def test_the_image_is_small_and_has_no_torch(image):
     (packages,) = image.files.glob("venv/lib/*/site-packages")
-    assert not {"torch", "sklearn", "pip", "pytest"} & {path.name for path in packages.iterdir()}
-    assert sum(path.lstat().st_size for path in image.files.rglob("*")) < 500e6
+    assert not {"torch", "sklearn", "scipy", "pip", "pytest"} & {path.name for path in packages.iterdir()}
+    assert sum(path.lstat().st_size for path in image.files.rglob("*")) < 400e6
     assert image.config["USER"] == "65532:65532"
 
 

@@ -182,7 +182,7 @@ def _step_trend(
     for term in range(1, _TERMS):
         system[term, term] += _RIDGE
         system[term, _TERMS] += _RIDGE * prior[term]
-    # Gauss-Jordan: the system is positive definite, and LAPACK would add SciPy's import to every start.
+    # Gauss-Jordan: the system is positive definite, and Numba's LAPACK needs SciPy, which only training has.
     for pivot in range(_TERMS):
         for term in range(_TERMS):
             factor = 0.0 if term == pivot else system[term, pivot] / system[pivot, pivot]
