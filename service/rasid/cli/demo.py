@@ -38,7 +38,7 @@ def demo(file: str | None, config: Path | None, keep_running: bool, **flags: Any
 
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     warn("Starting an embedded broker and a worker. The first run compiles the engine, which takes a while.")
-    with deployment(settings) as (cluster, worker), connected(cluster) as remote:
+    with deployment(settings, keep_running) as (cluster, worker), connected(cluster) as remote:
         audience = Audience(remote, worker)
         with Console(stderr=True).status("Waiting for the worker") as status:
             audience.feed(records, lambda count: status.update(f"{count:,} records handled"))

@@ -34,12 +34,16 @@ class EmbeddedCluster(Cluster):
 
 
 @contextmanager
-def deployment(shared: Settings) -> Iterator[tuple[Cluster, BaseProcess]]:
-    """A broker and a worker that reads and judges as `shared` says. No setting of a real cluster reaches them."""
+def deployment(shared: Settings, lasting: bool) -> Iterator[tuple[Cluster, BaseProcess]]:
+    """A broker and a worker that reads and judges as `shared` says. No setting of a real cluster reaches them.
+
+    Only a `lasting` worker takes the usual web port, if that is free.
+    """
     host = Producer({"test.mock.num.brokers": 1, "log_level": 0})
     broker = next(iter(host.list_topics(timeout=REQUEST_SECONDS).brokers.values()))
     settings = WorkerSettings.model_construct(**dict(shared), brokers=f"{broker.host}:{broker.port}")
-    cluster = EmbeddedCluster(settings.model_copy(update={"web_port": _free_port(settings.web_port)}))
+    port = _free_port(settings.web_port) if lasting else 0
+    cluster = EmbeddedCluster(settings.model_copy(update={"web_port": port}))
     cluster.prepare()
     worker = multiprocessing.get_context("spawn").Process(target=_work, args=(cluster.settings,))
     worker.start()
