@@ -6,6 +6,7 @@ from random import Random
 
 import pytest
 from confluent_kafka import TopicPartition
+from confluent_kafka.admin import NewPartitions
 
 from rasid import sample
 from rasid.policy import Policy
@@ -123,6 +124,17 @@ def test_a_worker_waits_for_a_deleted_topic_to_come_back_with_other_partitions(d
     deployment.send(news(90, "b"))
     deployment.settle()
     assert ids(deployment) == named(a=90, b=90)
+
+
+def test_partitions_that_are_added_to_an_input_are_read(deploy, kafka):
+    deployment = deploy()
+    deployment.send(news(10))
+    handle_all(deployment)
+    kafka.admin.create_partitions([NewPartitions(deployment.input, 3)])[deployment.input].result()
+    wait_for(lambda: len(kafka.partitions(deployment.input)) == 3, "the partitions")
+    deployment.send(news(30, "b"))
+    deployment.settle()
+    assert ids(deployment) == named(a=10, b=30)
 
 
 def test_after_a_rewind_what_was_applied_is_skipped_and_what_was_passed_over_is_scored(deploy, kafka):
