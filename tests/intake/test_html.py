@@ -30,6 +30,7 @@ PATHOLOGICAL = {
     "end tags in declarations": "<div><!</div>" * MANY,
     "end tags in a script that a comment hides": "<div><script><!--<script></script></div>--></script>" * MANY,
     "end tags in an image's character data": "<svg>" + "<g><![CDATA[></g>]]>" * MANY,
+    "nesting that the estimate does not follow": "<ruby><p><rt>" * MANY,
     "markup in an image's style": "<svg><style>" + "<div>" * MANY,
     "attributes": "<a " + " ".join(f"a{n}=1" for n in range(MANY)) + ">",
     "attributes added to the body": "".join(f"<body a{n}=1>" for n in range(MANY)),

@@ -3,6 +3,7 @@
 An HTML5 parser searches the open elements at each tag, compares each attribute or option with those before it, and
 opens again, in every block, the formatting that was left unclosed. A page of 200 KB can take tens of seconds. The
 pass follows the standard's rules just far enough to estimate that work, in steps of one level of nesting.
+In case it errs, an element that was not plainly closed by its own end tag goes on costing a little.
 """
 
 import numpy as np
@@ -20,6 +21,7 @@ _STEPS_PER_REOPENING = 10
 _ATTRIBUTE_PAIRS_PER_STEP = 40
 _OPTION_PAIRS_PER_STEP = 5
 _COPIED_CHARS_PER_STEP = 70
+_DOUBTS_PER_STEP = 250
 _ORDINARY_DEPTH, _ORDINARY_TAG_BYTES = 64, 500
 _TOO_DEEP = f"the HTML is nested deeper than the limit of {MAX_HTML_DEPTH} levels"
 _PAST_THE_LIMIT = "body" + ">*" * (MAX_HTML_DEPTH + 1)
@@ -51,7 +53,7 @@ def check_depth(tree: HTMLTree) -> None:
 @kernel
 def _estimate(page: bytes, table: NDArray[np.int64], stack: Elements, unclosed: Elements) -> tuple[int, int]:
     """The steps and the greatest depth, up to where either passes its limit."""
-    at = steps = deepest = options = root_count = root_size = 0
+    at = steps = deepest = doubts = options = root_count = root_size = 0
     while steps <= MAX_HTML_STEPS and deepest <= MAX_HTML_DEPTH:
         at, closing = next_tag(page, at, stack[_size(stack), _TRAITS] & _FOREIGN != 0)
         if at == len(page):
@@ -60,23 +62,27 @@ def _estimate(page: bytes, table: NDArray[np.int64], stack: Elements, unclosed: 
         count, closes_itself, at = attributes(page, start)
         row, size = row_of(table, name), at - start
         traits, shields = table[row, TRAITS], table[row, SHIELDS]
-        steps += _STEPS_PER_TAG + _size(stack) + _STEPS_PER_REOPENING * _size(unclosed)
+        steps += _STEPS_PER_TAG + _size(stack) + _STEPS_PER_REOPENING * _size(unclosed) + doubts // _DOUBTS_PER_STEP
         while not closing and traits & Trait.HTML_AGAIN and _language(stack):
             _remove(stack, _size(stack))
         language = _language(stack) or traits & _FOREIGN
         if closing:
+            doubts -= stack[_size(stack), _NAME] == name and _size(stack) > 0
             _end(stack, unclosed, name, traits, shields)
         elif language:
             holds_html = traits & (Trait.HTML_IN_SVG.value if language & Trait.SVG else Trait.HTML_IN_MATH.value)
             if not closes_itself:
+                doubts += 1
                 _append(stack, name, language | (_HOLDING_HTML if holds_html else 0), 0)
         elif traits & Trait.RAW:
             at = raw_text(page, at, name, traits & Trait.SCRIPT != 0)
         elif traits & Trait.ROOT:
             count, size = root_count, root_size = root_count + count, root_size + size
-        elif _opens(stack, traits):
-            _make_way(stack, unclosed, traits, table[row, ENDS], shields)
-            _append(stack, name, traits, digest(page, start, at) if traits & Trait.FORMATTING else 0)
+        elif not traits & Trait.VOID:
+            doubts += 1
+            if not traits & Trait.TABLE_PART or _innermost(stack, 0, Trait.TABLE_SCOPE.value, 0):
+                _make_way(stack, unclosed, traits, table[row, ENDS], shields)
+                _append(stack, name, traits, digest(page, start, at) if traits & Trait.FORMATTING else 0)
         deepest = max(deepest, _size(stack))
         if traits & (Trait.SELECT | Trait.OPTION) and not closing:
             options = options + 1 if traits & Trait.OPTION else 0
@@ -91,14 +97,6 @@ def _language(stack: Elements) -> int:
     """`Trait.SVG` or `Trait.MATH` where a start tag would be theirs, and 0 in HTML."""
     traits = int(stack[_size(stack), _TRAITS])
     return 0 if traits & Trait.SCOPE else traits & _FOREIGN
-
-
-@kernel
-def _opens(stack: Elements, traits: int) -> bool:
-    """Whether an HTML start tag leaves an element open."""
-    if traits & Trait.TABLE_PART:
-        return _innermost(stack, 0, Trait.TABLE_SCOPE.value, 0) > 0
-    return not traits & Trait.VOID
 
 
 @kernel
