@@ -5,13 +5,11 @@ from importlib import import_module
 
 import rasid
 from rasid.categories.model import load_model
-from rasid.engine import warm_up
-from rasid.intake import html
+from rasid.worker.run import load_kernels
 
 for module in pkgutil.walk_packages(rasid.__path__, "rasid."):
     # Training needs the `train` extra.
     if not module.name.startswith(("rasid.training", "rasid.__main__")):
         import_module(module.name)
 
-warm_up(load_model())
-html.warm_up()
+load_kernels(load_model())

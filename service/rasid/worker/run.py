@@ -16,7 +16,7 @@ from prometheus_client.core import Metric
 from prometheus_client.registry import Collector
 from xxhash import xxh3_64_hexdigest
 
-from rasid.categories.model import load_model
+from rasid.categories.model import Model, load_model
 from rasid.engine import Measurer, warm_up
 from rasid.errors import RasidError
 from rasid.intake import html
@@ -51,6 +51,12 @@ def run(cluster: Cluster) -> NoReturn:
         _exit(error)
 
 
+def load_kernels(model: Model) -> None:
+    """Compile or load every kernel that a worker can call."""
+    warm_up(model)
+    html.warm_up()
+
+
 class Worker(Collector):
     """Everything that can be refused or is slow is done here, before the worker joins its group."""
 
@@ -73,8 +79,7 @@ class Worker(Collector):
         registry.register(self)
         cluster.connect()
         self._topics = cluster.prepare()
-        warm_up(model)
-        html.warm_up()
+        load_kernels(model)
 
     async def serve(self) -> NoReturn:
         self._loop = loop = asyncio.get_running_loop()
