@@ -1,4 +1,4 @@
-# From the repository's root: docker build -f deploy/Dockerfile -t rasid:0.1.0 .
+# From the repository's root: docker build -f deploy/Dockerfile -t rasid:0.2.0 .
 FROM python:3.11-slim AS base
 # Numba's cache is keyed by the processor. With one name for all, the kernels compiled here serve every machine.
 # The root may be read-only, so bytecode is written now too, the standard library's included.

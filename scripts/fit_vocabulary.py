@@ -9,10 +9,10 @@ import json
 import sys
 from pathlib import Path
 
-import rasid.anomaly
-from rasid.anomaly.vocabulary import fit_vocabulary
+import rasid.baseline
 from rasid.arabic.scan import scan
+from rasid.baseline.vocabulary import fit_vocabulary
 from rasid.intake.files import batches
 
 scans = (scan([json.loads(line.value)["text"] for line in batch]) for batch in batches(sys.argv[1:]))
-Path(rasid.anomaly.__file__).with_name("vocabulary.bin").write_bytes(fit_vocabulary(scans))
+Path(rasid.baseline.__file__).with_name("vocabulary.bin").write_bytes(fit_vocabulary(scans))

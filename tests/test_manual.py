@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from rasid.arabic.features import FEATURES
-from rasid.worker.settings import WorkerSettings
+from rasid.kafka.settings import WorkerSettings
 
 ROOT = Path(__file__).parents[1]
 PAGES = {path: path.read_text(encoding="utf-8") for path in (*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"))}

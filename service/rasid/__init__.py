@@ -7,7 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from rasid.anomaly.ranking import rank as rank
+    from rasid.baseline.ranking import rank as rank
     from rasid.categories.model import load_model as load_model
     from rasid.engine import Engine as Engine
     from rasid.errors import RasidError as RasidError
@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from rasid.records import Incident as Incident
     from rasid.records import Verdict as Verdict
 
-_HOMES = {"rank": "anomaly.ranking", "load_model": "categories.model", "Engine": "engine", "RasidError": "errors"}
+_HOMES = {"rank": "baseline.ranking", "load_model": "categories.model", "Engine": "engine", "RasidError": "errors"}
 _HOMES |= {"Policy": "policy"} | dict.fromkeys(("Article", "Correction", "Incident", "Verdict"), "records")
 
 

@@ -4,20 +4,20 @@ from collections.abc import Collection, Sequence
 from random import Random
 from typing import NamedTuple
 
-from rasid.anomaly import storage
-from rasid.anomaly.junk import junk_codes
-from rasid.anomaly.measurement import EXCERPT
-from rasid.anomaly.measurement import Measurement as Measurement
-from rasid.anomaly.profile import profiles
-from rasid.anomaly.repeats import fingerprints
-from rasid.anomaly.roster import Roster
-from rasid.anomaly.source import Source
-from rasid.anomaly.workspace import new_workspace
 from rasid.arabic.scan import batches, scan
 from rasid.arabic.wordlists import FREQUENT, OFFICIAL, REPORTING
+from rasid.baseline.profile import profiles
+from rasid.baseline.workspace import new_workspace
 from rasid.categories.model import Model, load_model
+from rasid.checks.duplicates import fingerprints
+from rasid.checks.junk import junk_codes
+from rasid.checks.measurement import EXCERPT
+from rasid.checks.measurement import Measurement as Measurement
 from rasid.policy import RATE_RANGE, WARM_UP, Policy
 from rasid.records import Article, Correction, Incident, SourceHealth, Verdict
+from rasid.sources import storage
+from rasid.sources.registry import Roster
+from rasid.sources.source import Source
 
 
 class Judgement(NamedTuple):

@@ -6,9 +6,19 @@ from msgspec import UNSET, Struct, UnsetType
 
 Status = Literal["scored", "warming", "duplicate", "unusable"]
 JunkCode = Literal["empty", "garbled", "not_arabic", "repeated_body", "not_prose"]
-ReasonCode = Literal["style", "vocabulary", JunkCode]
+DamageCode = Literal[
+    "truncated", "markup", "repeated_text", "title_mismatch", "foreign_passage", "missing_field", "stuck_field"
+]
+ReasonCode = Literal["style", "vocabulary", JunkCode, DamageCode, "boilerplate"]
 Cause = Literal["shift", ReasonCode]
 Resolution = Literal["recovered", "adopted", "accepted", "reset"]
+Action = Literal["accept", "reset", "undo"]
+Field = Literal["title", "published", "url"]
+Topic = Literal[
+    "arts", "conflict", "crime", "disaster", "economy", "education", "environment", "health", "human_interest",
+    "labour", "lifestyle", "politics", "religion", "science", "society", "sport", "weather",
+]  # fmt: skip
+Genre = Literal["report", "opinion", "interview", "verse", "fiction", "religious", "legal", "list", "advert"]
 
 
 class Position(Struct, frozen=True, gc=False):
@@ -33,11 +43,17 @@ class Article(Struct, gc=False):
 
 
 class Correction(Struct, array_like=True, tag="c", gc=False):
-    """An operator's word on a source: `accept` one held article (all of them without `id`), or `reset` it."""
+    """An operator's decision about a source.
 
-    action: Literal["accept", "reset"]
+    `accept` takes one held article (`id`), one open `incident`, or with neither all of both, as normal. `reset`
+    forgets the source. `undo` takes back the latest accept, reset or adoption. A `dry_run` changes nothing.
+    """
+
+    action: Action
     source: str
     id: str | None = None
+    incident: str | None = None
+    dry_run: bool = False
 
 
 class Anomaly(Struct, gc=False):
@@ -55,24 +71,41 @@ class Anomaly(Struct, gc=False):
 
 
 class Category(Struct, gc=False):
-    """What an article is about. `confidence` is the calibrated probability that `label` is right."""
+    """What an article is about, and what kind of text it is.
+
+    `topic` is one of IPTC's top-level Media Topics. `confidence` and `topic_confidence` are the calibrated
+    probabilities that `label` and `topic` are right.
+    """
 
     label: str
     confidence: float
+    topic: Topic | None = None
+    topic_confidence: float | None = None
+    genre: Genre | None = None
 
 
 class Reason(Struct, omit_defaults=True, gc=False):
-    """Why an article is flagged: a style feature with its values, words foreign to the source, or a kind of junk."""
+    """Why an article is flagged, or why an incident opened.
+
+    `feature`, `observed` and `typical` compare a measure with the source's. `words` are foreign to the source.
+    `quote` is the offending text, and `field` is the field that is missing or stuck.
+    """
 
     code: ReasonCode
     feature: str | None = None
     observed: float | None = None
     typical: float | None = None
     words: list[str] | None = None
+    quote: str | None = None
+    field: Field | None = None
 
 
 class Verdict(Struct, kw_only=True, gc=False):
-    """The result for one article. `excerpt` is on flagged verdicts only."""
+    """The result for one article. `excerpt` is on flagged verdicts only.
+
+    `incident` is the id of the open incident that the article is a case of. On a duplicate, `duplicate_of` is the id
+    of the first copy.
+    """
 
     schema: Literal[1] = 1
     id: str
@@ -88,6 +121,24 @@ class Verdict(Struct, kw_only=True, gc=False):
     excerpt: str | UnsetType = UNSET
     model: str
     input: Position | None
+    incident: str | None = None
+    duplicate_of: str | None = None
+
+
+class CleanArticle(Struct, gc=False):
+    """An article that is neither flagged nor a duplicate, without its source's boilerplate.
+
+    `cut` is there only if the text was too long to be given whole.
+    """
+
+    id: str
+    source: str
+    url: str | None
+    title: str | None
+    published: Any
+    text: str
+    category: Category | None
+    cut: Literal[True] | UnsetType = UNSET
 
 
 class Example(Struct, gc=False):
@@ -103,7 +154,8 @@ class Incident(Struct, kw_only=True, gc=False):
     """A source broke or changed (`opened`), or that ended (`closed`). Both events carry the same `id`.
 
     `articles` and `flagged` count from the incident's first record, which lies at `input`. `reasons` holds the
-    features that moved.
+    features that moved, or quotes the offending text. `scope` is the start of the URL's path, if only that part of
+    the site is affected.
     """
 
     schema: Literal[1] = 1
@@ -111,6 +163,8 @@ class Incident(Struct, kw_only=True, gc=False):
     source: str
     event: Literal["opened", "closed"]
     cause: Cause
+    summary: str = ""
+    scope: str | None = None
     articles: int
     flagged: int
     reasons: list[Reason]
@@ -119,13 +173,38 @@ class Incident(Struct, kw_only=True, gc=False):
     resolution: Resolution | UnsetType = UNSET
 
 
+class Receipt(Struct):
+    """What a correction did, or in a dry run would do.
+
+    `known` tells whether it found its source, and `records` how many records that had seen. `released` counts the held
+    articles that are learned, and `examples` shows some. `closed` has the ids of the incidents that close. `undone`
+    is what an undo takes back, or None if there is nothing to take back.
+    """
+
+    correction: Correction
+    known: bool
+    records: int
+    released: int
+    examples: list[Example] = []
+    closed: list[str] = []
+    undone: Literal["accept", "reset", "adoption"] | None = None
+
+
+class OpenIncident(Struct, gc=False):
+    """An incident that has not closed yet."""
+
+    id: str
+    cause: Cause
+
+
 class SourceHealth(Struct, gc=False):
     """A source's present condition, derived from its stored state alone.
 
     `flag_rate` and `score` are rolling means over recent scored articles. `drift` gives each style feature's
     recent mean, in standard deviations from the window's. `last_article` is the Kafka time of the latest record
     that was no duplicate, and `usual_pause` the longest pause between such records that is ordinary for this
-    source; both are in seconds, and None until known.
+    source; both are in seconds, and None until known. `incident` is the cause of the first of the open `incidents`.
+    `boilerplate` quotes what is left out of the source's articles, the commonest first.
     """
 
     records: int
@@ -139,3 +218,5 @@ class SourceHealth(Struct, gc=False):
     drift: dict[str, float]
     last_article: float | None
     usual_pause: float | None
+    incidents: list[OpenIncident] = []
+    boilerplate: list[str] = []

@@ -10,7 +10,7 @@ from functools import partial
 import msgspec
 from confluent_kafka import Consumer, TopicPartition
 
-from rasid.worker.topics import DEFAULT_PARTITIONS
+from rasid.kafka.topics import DEFAULT_PARTITIONS
 from tests.benchmarks.articles import FILL, records
 from tests.benchmarks.bench import PEERS
 from tests.benchmarks.processes import Cost, check_scored, cpu_seconds, peak_memory

@@ -3,8 +3,8 @@ import json
 import kubernetes_validate
 import pytest
 
-from rasid.worker.settings import WorkerSettings
-from rasid.worker.topics import Names
+from rasid.kafka.settings import WorkerSettings
+from rasid.kafka.topics import Names
 from tests.deploy import chart
 from tests.deploy.chart import CHART, FULL, alerts, find, pod, render, rule_file
 from tests.support.workers import ROOT

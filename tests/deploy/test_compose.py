@@ -3,7 +3,7 @@ from urllib.parse import urlsplit
 
 import yaml
 
-from rasid.worker.settings import WorkerSettings
+from rasid.kafka.settings import WorkerSettings
 from tests.deploy.chart import CHART
 from tests.deploy.compose import mounted, prometheus_config, services
 

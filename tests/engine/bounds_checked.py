@@ -10,7 +10,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from rasid import Article, Correction, Engine, Policy, rank, sample
-from rasid.anomaly.moments import deviation
+from rasid.baseline.moments import deviation
 from rasid.intake.limits import BadRecord
 from rasid.intake.nesting import check_nesting
 

@@ -8,9 +8,9 @@ import msgspec
 from rasid.engine import Engine
 from rasid.intake.limits import BadRecord
 from rasid.intake.reader import Reader
+from rasid.kafka.changelog import Contents
 from rasid.records import Position
-from rasid.worker.changelog import Contents
-from rasid.worker.shard import Shard
+from rasid.worker.state.shard import Shard
 
 
 def stored_state(deployment, policy, partition):

@@ -8,7 +8,9 @@ import os
 import signal
 from pathlib import Path
 
-from rasid.worker import changelog, client, shard, stages, writer
+from rasid.kafka import changelog, client
+from rasid.worker.pipeline import stages, writer
+from rasid.worker.state import shard
 from tests.support.workers import Forked
 
 STEPS = (

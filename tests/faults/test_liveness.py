@@ -7,8 +7,8 @@ import pytest
 from confluent_kafka.admin import NewPartitions
 
 from rasid import sample
+from rasid.kafka import changelog
 from rasid.policy import Policy
-from rasid.worker import changelog
 from tests.faults import oracle
 from tests.faults.saboteur import saboteur
 from tests.support.kafka import EAGER_COMPACTION, wait_for

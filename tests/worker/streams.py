@@ -5,10 +5,10 @@ from random import Random
 from rasid import sample
 from rasid.categories.model import load_model
 from rasid.engine import Measurer
+from rasid.kafka.changelog import Contents
 from rasid.records import Article, Position
-from rasid.worker import wire
-from rasid.worker.changelog import Contents
-from rasid.worker.shard import Shard
+from rasid.worker.pipeline import wire
+from rasid.worker.state.shard import Shard
 
 
 def forwards(sources, words=60):

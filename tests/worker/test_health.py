@@ -1,6 +1,6 @@
 import pytest
 
-from rasid.worker.health import Health
+from rasid.worker.monitoring.health import Health
 
 
 class Clock:

@@ -6,7 +6,7 @@ import pytest
 
 from rasid import sample
 from rasid.intake import limits
-from rasid.worker.faust_overrides import FETCH_BYTES
+from rasid.worker.pipeline.faust_overrides import FETCH_BYTES
 from tests.support.workers import Deployment, Forked
 
 pytestmark = pytest.mark.kafka

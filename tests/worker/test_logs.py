@@ -3,7 +3,7 @@ import logging
 
 import pytest
 
-from rasid.worker import logs
+from rasid.worker.monitoring import logs
 
 log = logging.getLogger("rasid.worker.test")
 

@@ -19,8 +19,8 @@ from cryptography.hazmat.primitives import serialization
 
 from rasid import sample
 from rasid.errors import RasidError
-from rasid.worker.cluster import Cluster
-from rasid.worker.settings import WorkerSettings
+from rasid.kafka.cluster import Cluster
+from rasid.kafka.settings import WorkerSettings
 from tests.support.kafka import Kafka, wait_for
 from tests.support.workers import Deployment, Forked, encoded
 

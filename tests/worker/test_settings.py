@@ -1,9 +1,9 @@
 import pytest
 
 from rasid.errors import RasidError
-from rasid.worker.connection import aiokafka_options, librdkafka_options
-from rasid.worker.settings import WorkerSettings
-from rasid.worker.topics import Names
+from rasid.kafka.connection import aiokafka_options, librdkafka_options
+from rasid.kafka.settings import WorkerSettings
+from rasid.kafka.topics import Names
 
 USER = {"sasl_username": "rasid", "sasl_password": "hunter2"}
 

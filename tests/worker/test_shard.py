@@ -5,12 +5,13 @@ import msgspec
 import pytest
 
 from rasid.errors import RasidError
+from rasid.kafka import changelog
+from rasid.kafka.changelog import parse_key
 from rasid.policy import Policy
 from rasid.records import Correction
-from rasid.worker import changelog, wire
 from rasid.worker import shard as shard_module
-from rasid.worker.changelog import parse_key
-from rasid.worker.shard import Shard
+from rasid.worker.pipeline import wire
+from rasid.worker.state.shard import Shard
 from tests.worker.streams import advance, checkpoint, compacted, forwards, restored
 
 POLICY = Policy(window=64, max_sources=4)

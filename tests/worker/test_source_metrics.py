@@ -7,8 +7,8 @@ from rasid import sample
 from rasid.engine import Engine
 from rasid.policy import Policy
 from rasid.records import Article
-from rasid.worker.metrics import tally
-from rasid.worker.source_metrics import OVERFLOW, SourceMetrics
+from rasid.worker.monitoring.metrics import tally
+from rasid.worker.monitoring.source_metrics import OVERFLOW, SourceMetrics
 
 
 class Watched:

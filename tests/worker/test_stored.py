@@ -14,7 +14,7 @@ import pytest
 from rasid import Article, Correction, Policy, load_model, sample
 from rasid.engine import Measurer
 from rasid.records import Position
-from rasid.worker import wire
+from rasid.worker.pipeline import wire
 from tests.worker.streams import advance, checkpoint, compacted, restored
 
 POLICY = Policy(window=96, false_alarm_rate=0.002)

@@ -5,9 +5,9 @@ import socket
 import pytest
 
 from rasid.errors import RasidError
+from rasid.kafka.cluster import Cluster
+from rasid.kafka.settings import WorkerSettings
 from rasid.worker import cluster as cluster_module
-from rasid.worker.cluster import Cluster
-from rasid.worker.settings import WorkerSettings
 from tests.support.kafka import free_port
 from tests.support.workers import Forked
 

@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.arabic.letters import Char
-from rasid.arabic.lexicon import Kind
+from rasid.arabic.lexicon import Word
 from rasid.arabic.scan import LONG_SENTENCE, RICHNESS_SPAN, SHORT_SENTENCE, Scan, Total
 
-Count = Char | Kind | Total
+Count = Char | Word | Total
 
 
 class Feature(NamedTuple):
@@ -34,45 +34,45 @@ _LETTERS = tuple(kind for kind in Char if kind <= Char.PERSIAN_URDU)
 _MARKS = tuple(kind for kind in Char if Char.FULL_STOP <= kind <= Char.DASH)
 
 PAPER_FEATURES = (
-    Feature("word_length", "letters in an Arabic word", _LETTERS, Kind.ARABIC, 0.05),
+    Feature("word_length", "letters in an Arabic word", _LETTERS, Word.ARABIC, 0.05),
     Feature("sentence_length", "words in a sentence", (Total.TOKENS,), Total.SENTENCES, 1.0),
     _share("questions", "share of sentences that ask", Total.QUESTIONS),
     _share("short_sentences", f"share of sentences under {SHORT_SENTENCE} words", Total.SHORT_SENTENCES),
     _share("long_sentences", f"share of sentences over {LONG_SENTENCE} words", Total.LONG_SENTENCES),
-    _rate("frequent_words", "the commonest words of Arabic", Kind.FREQUENT),
+    _rate("frequent_words", "the commonest words of Arabic", Word.FREQUENT),
     _rate("richness", f"words that are not among the {RICHNESS_SPAN} before them", Total.FRESH_TOKENS),
     _rate("punctuation", "punctuation marks", *_MARKS),
-    _rate("prepositions", "prepositions that stand alone or with a pronoun", Kind.PREPOSITION),
-    _rate("conjunctions", "conjunctions; a joined و is not counted", Kind.CONJUNCTION),
-    _rate("personal_pronouns", "personal pronouns; an abridged one is not counted", Kind.PERSONAL),
-    _rate("demonstrative_pronouns", "demonstratives", Kind.DEMONSTRATIVE),
-    _rate("relative_pronouns", "relative pronouns", Kind.RELATIVE),
-    _rate("positive_words", "words of praise, gain and joy", Kind.POSITIVE),
-    _rate("negative_words", "words of harm, loss and grief", Kind.NEGATIVE),
+    _rate("prepositions", "prepositions that stand alone or with a pronoun", Word.PREPOSITION),
+    _rate("conjunctions", "conjunctions; a joined و is not counted", Word.CONJUNCTION),
+    _rate("personal_pronouns", "personal pronouns; an abridged one is not counted", Word.PERSONAL),
+    _rate("demonstrative_pronouns", "demonstratives", Word.DEMONSTRATIVE),
+    _rate("relative_pronouns", "relative pronouns", Word.RELATIVE),
+    _rate("positive_words", "words of praise, gain and joy", Word.POSITIVE),
+    _rate("negative_words", "words of harm, loss and grief", Word.NEGATIVE),
     _rate("diacritics", "short vowels, shadda and sukun", Char.SHORT_VOWEL),
     _rate("diphthongs", "و or ي after a fatha or an alef", Total.DIPHTHONGS),
     _rate("nunation", "tanwin marks", Char.NUNATION),
     _rate("elongation", "tatweel strokes", Char.TATWEEL),
     _rate("arabic_digits", "the digits 0 to 9", Char.ARABIC_DIGIT),
     _rate("indian_digits", "the digits ٠ to ٩", Char.INDIAN_DIGIT),
-    _rate("hijri_calendar", "Hijri months and era words", Kind.HIJRI),
-    _rate("gregorian_calendar", "Gregorian months and era words", Kind.GREGORIAN),
+    _rate("hijri_calendar", "Hijri months and era words", Word.HIJRI),
+    _rate("gregorian_calendar", "Gregorian months and era words", Word.GREGORIAN),
 )
 FEATURES = (
     *PAPER_FEATURES,
-    _rate("first_person", "I and we: pronouns and common verbs", Kind.FIRST_PERSON),
-    _rate("second_person", "you, and the vocative", Kind.SECOND_PERSON),
-    _rate("negations", "negative particles", Kind.NEGATION),
-    _rate("narrative_words", "the verbs and links of storytelling", Kind.NARRATIVE),
-    _rate("reasoning_words", "the particles of argument and advice", Kind.REASONING),
-    _rate("reporting_words", "verbs and nouns that attribute a statement", Kind.REPORTING),
-    _rate("dateline_words", "weekdays, yesterday, next and last", Kind.DATELINE),
-    _rate("official_words", "offices and institutions", Kind.OFFICIAL),
-    _rate("devotional_words", "religious formulas", Kind.DEVOTIONAL),
-    _rate("dialect_words", "common words of the spoken dialects", Kind.DIALECT),
-    _rate("foreign_words", "words in another script", Kind.LATIN),
-    _rate("numbers", "numbers", Kind.NUMBER),
-    _rate("definite_words", "words with the article", Kind.DEFINITE),
+    _rate("first_person", "I and we: pronouns and common verbs", Word.FIRST_PERSON),
+    _rate("second_person", "you, and the vocative", Word.SECOND_PERSON),
+    _rate("negations", "negative particles", Word.NEGATION),
+    _rate("narrative_words", "the verbs and links of storytelling", Word.NARRATIVE),
+    _rate("reasoning_words", "the particles of argument and advice", Word.REASONING),
+    _rate("reporting_words", "verbs and nouns that attribute a statement", Word.REPORTING),
+    _rate("dateline_words", "weekdays, yesterday, next and last", Word.DATELINE),
+    _rate("official_words", "offices and institutions", Word.OFFICIAL),
+    _rate("devotional_words", "religious formulas", Word.DEVOTIONAL),
+    _rate("dialect_words", "common words of the spoken dialects", Word.DIALECT),
+    _rate("foreign_words", "words in another script", Word.LATIN),
+    _rate("numbers", "numbers", Word.NUMBER),
+    _rate("definite_words", "words with the article", Word.DEFINITE),
     _rate("teh_marbuta", "the letter ة", Char.TEH_MARBUTA),
     _rate("hamza", "alefs written with hamza or madda", Char.HAMZA_ALEF),
     _rate("exclamations", "exclamation marks", Char.EXCLAMATION),
@@ -96,9 +96,9 @@ def _column(count: Count) -> int:
     """Where a count stands when a scan's three tables are laid side by side."""
     if isinstance(count, Char):
         return count.value
-    if isinstance(count, Kind):
+    if isinstance(count, Word):
         return len(Char) + count.value.bit_length() - 1
-    return len(Char) + len(Kind) + count.value
+    return len(Char) + len(Word) + count.value
 
 
 _COLUMNS = [_column(count) for feature in FEATURES for count in feature.counts]

@@ -18,7 +18,7 @@ _SLOT_BITS = 14
 _KEY, _KINDS = 0, 1
 
 
-class Kind(IntEnum):
+class Word(IntEnum):
     """What a token is. These are bits: a token has several."""
 
     ARABIC = 1 << 0
@@ -52,32 +52,32 @@ class Kind(IntEnum):
 # Abouzakhar et al. count a word only where it stands alone: a و or a pronoun that is joined to it may be one of
 # its own letters. Their lists therefore match whole words; the others also match after a joined و or ف.
 _GRAMMAR = {
-    Kind.PREPOSITION: wordlists.PREPOSITIONS,
-    Kind.CONJUNCTION: wordlists.CONJUNCTIONS,
-    Kind.PERSONAL: wordlists.PERSONAL_PRONOUNS,
-    Kind.DEMONSTRATIVE: wordlists.DEMONSTRATIVES,
-    Kind.RELATIVE: wordlists.RELATIVES,
+    Word.PREPOSITION: wordlists.PREPOSITIONS,
+    Word.CONJUNCTION: wordlists.CONJUNCTIONS,
+    Word.PERSONAL: wordlists.PERSONAL_PRONOUNS,
+    Word.DEMONSTRATIVE: wordlists.DEMONSTRATIVES,
+    Word.RELATIVE: wordlists.RELATIVES,
 }
 _WHOLE = _GRAMMAR | {
-    Kind.FREQUENT: wordlists.FREQUENT,
-    Kind.HIJRI: wordlists.HIJRI,
-    Kind.GREGORIAN: wordlists.GREGORIAN,
-    Kind.DIALECT: wordlists.DIALECT,
-    Kind.PERSIAN_URDU: wordlists.PERSIAN_URDU,
+    Word.FREQUENT: wordlists.FREQUENT,
+    Word.HIJRI: wordlists.HIJRI,
+    Word.GREGORIAN: wordlists.GREGORIAN,
+    Word.DIALECT: wordlists.DIALECT,
+    Word.PERSIAN_URDU: wordlists.PERSIAN_URDU,
 }
 _JOINED = {
-    Kind.STOP: sum(_GRAMMAR.values(), wordlists.NEGATIONS + wordlists.OTHER_STOP_WORDS),
-    Kind.NEGATION: wordlists.NEGATIONS,
-    Kind.FIRST_PERSON: wordlists.FIRST_PERSON,
-    Kind.SECOND_PERSON: wordlists.SECOND_PERSON,
-    Kind.NARRATIVE: wordlists.NARRATIVE,
-    Kind.REASONING: wordlists.REASONING,
-    Kind.REPORTING: wordlists.REPORTING,
-    Kind.DATELINE: wordlists.DATELINE,
-    Kind.OFFICIAL: wordlists.OFFICIAL,
-    Kind.DEVOTIONAL: wordlists.DEVOTIONAL,
+    Word.STOP: sum(_GRAMMAR.values(), wordlists.NEGATIONS + wordlists.OTHER_STOP_WORDS),
+    Word.NEGATION: wordlists.NEGATIONS,
+    Word.FIRST_PERSON: wordlists.FIRST_PERSON,
+    Word.SECOND_PERSON: wordlists.SECOND_PERSON,
+    Word.NARRATIVE: wordlists.NARRATIVE,
+    Word.REASONING: wordlists.REASONING,
+    Word.REPORTING: wordlists.REPORTING,
+    Word.DATELINE: wordlists.DATELINE,
+    Word.OFFICIAL: wordlists.OFFICIAL,
+    Word.DEVOTIONAL: wordlists.DEVOTIONAL,
 }
-_BY_STEM = {Kind.POSITIVE: wordlists.POSITIVE, Kind.NEGATIVE: wordlists.NEGATIVE}
+_BY_STEM = {Word.POSITIVE: wordlists.POSITIVE, Word.NEGATIVE: wordlists.NEGATIVE}
 
 
 @cache

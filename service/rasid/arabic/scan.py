@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from rasid.arabic.hashing import chain, mix
 from rasid.arabic.letters import CLASSES, LETTER_BITS, LETTERS, PLANE, Char, normalise, pack
-from rasid.arabic.lexicon import STEM, Kind, kinds_of, lexicon
+from rasid.arabic.lexicon import STEM, Word, kinds_of, lexicon
 from rasid.arabic.stems import article_length, last_letters, light_stem
 from rasid.compiled import kernel, tight_kernel
 
@@ -41,7 +41,7 @@ class Total(IntEnum):
     DOTLESS_YEH = 10  # ending a word in which only yeh can stand
 
 
-_KINDS = len(Kind)
+_KINDS = len(Word)
 _CHARS, _TOTALS = len(Char), len(Total)
 
 
@@ -157,14 +157,14 @@ def _scan_text(out: Scan, text: int, at: int, end: int, token: int, table: NDArr
         if kind <= Char.PERSIAN_URDU:
             at, head, word, length = _arabic_word(chars, at, counts, totals)
             stem = light_stem(head, word, length)
-            kinds = Kind.ARABIC | kinds_of(table, word) | kinds_of(table, stem | STEM)
-            kinds |= Kind.DEFINITE * (article_length(head, word, length) > 0 and not kinds & Kind.STOP)
+            kinds = Word.ARABIC | kinds_of(table, word) | kinds_of(table, stem | STEM)
+            kinds |= Word.DEFINITE * (article_length(head, word, length) > 0 and not kinds & Word.STOP)
         elif Char.LATIN <= kind <= Char.OTHER_LETTER:
             at, word = _run(chars, at, counts, Char.LATIN, Char.OTHER_LETTER)
-            stem, kinds = word, int(Kind.LATIN.value)
+            stem, kinds = word, int(Word.LATIN.value)
         elif Char.ARABIC_DIGIT <= kind <= Char.INDIAN_DIGIT:
             at, _ = _run(chars, at, counts, Char.ARABIC_DIGIT, Char.INDIAN_DIGIT)
-            word, stem, kinds = _NUMBER, _NUMBER, int(Kind.NUMBER.value)
+            word, stem, kinds = _NUMBER, _NUMBER, int(Word.NUMBER.value)
         else:
             counts[kind] += 1
             at += 1

@@ -6,9 +6,11 @@ from pathlib import Path
 from typing import BinaryIO
 from uuid import uuid4
 
+from rasid.arabic.scan import Scan
 from rasid.categories import storage
 from rasid.categories.classifier import Classifier
 from rasid.errors import RasidError
+from rasid.records import Category
 
 BUNDLED = Path(__file__).with_name("news.model")
 
@@ -18,6 +20,12 @@ class Model(Classifier):
     """A classifier from a file. `name` goes into every verdict, and changes whenever the file's content does."""
 
     name: str
+
+    def categorise(self, scanned: Scan) -> list[Category]:
+        """Each text's category."""
+        labels, confidences = self.predict(scanned)
+        pairs = zip(labels.tolist(), confidences.astype(float).round(3).tolist(), strict=True)
+        return [Category(self.labels[label], confidence) for label, confidence in pairs]
 
 
 def load_model(path: Path | None = None) -> Model:

@@ -9,11 +9,11 @@ from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
 from rasid.arabic.hashing import chain, mix
-from rasid.arabic.lexicon import Kind
+from rasid.arabic.lexicon import Word
 from rasid.compiled import kernel
 from rasid.prefetch import prefetch
 
-IGNORED = int(Kind.STOP | Kind.NUMBER)
+IGNORED = int(Word.STOP | Word.NUMBER)
 _PAIR_FACTOR = 1 << 32
 _WORD_MARK = 0x5BD1E995  # keeps a word apart from the stem that is spelt the same
 _KEY, _TERM = 0, 1

@@ -14,7 +14,7 @@ from rasid.intake.limits import MAX_ID_CHARS
 from rasid.records import Correction
 
 if TYPE_CHECKING:
-    from rasid.worker.corrections import Receipt
+    from rasid.records import Receipt
 
 _now_option = click.option("--now", is_flag=True, help="Go ahead of the input records that no worker has read yet.")
 _wait_option = click.option(
@@ -35,8 +35,8 @@ def correction_options(command: Command) -> Command:
 
 def correct(correction: Correction, config: Path | None, now: bool, wait: float, **flags: Any) -> "Receipt | None":
     """Send a correction after all input so far. Return its receipt, or say that it is queued and return None."""
-    from rasid.worker import corrections
-    from rasid.worker.remote import connected
+    from rasid.control import corrections
+    from rasid.control.remote import connected
 
     for text in (correction.source, correction.id):
         if text is not None and not 0 < len(text.encode(errors="ignore").decode()) == len(text) <= MAX_ID_CHARS:

@@ -23,9 +23,9 @@ def demo(file: str | None, config: Path | None, keep_running: bool, **flags: Any
 
     from rasid import sample
     from rasid.cli.demo_view import Audience
+    from rasid.control.remote import connected
     from rasid.intake.files import Line, lines
     from rasid.worker.embedded import deployment
-    from rasid.worker.remote import connected
 
     settings = load_settings(config, **flags)
     if file is None:

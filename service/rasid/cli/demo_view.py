@@ -11,11 +11,11 @@ import msgspec
 from confluent_kafka import OFFSET_BEGINNING, Message, TopicPartition
 
 from rasid.cli.terminal import print_table, safe, warn
+from rasid.control.remote import Remote
 from rasid.errors import RasidError
 from rasid.intake.files import Line
 from rasid.records import Incident, Reason, Verdict
 from rasid.worker.embedded import UNREAD_BYTES, UNREAD_RECORDS
-from rasid.worker.remote import Remote
 
 # A table shows this many of one source's scored flags, and of each kind of its junk.
 SHOWN_ALIKE = 3

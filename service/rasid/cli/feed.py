@@ -24,9 +24,9 @@ def feed(files: tuple[str, ...], config: Path | None, brokers: str | None, topic
 
     The records go to one partition, so they are judged in the order of the files.
     """
+    from rasid.control.remote import ANY_PARTITION, connected
     from rasid.intake.files import lines
-    from rasid.worker.remote import ANY_PARTITION, connected
-    from rasid.worker.topics import DEFAULT_PARTITIONS
+    from rasid.kafka.topics import DEFAULT_PARTITIONS
 
     cluster = load_cluster(config, brokers=brokers, inputs=topic and [topic])
     if len(cluster.names.inputs) > 1:

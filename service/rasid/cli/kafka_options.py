@@ -8,7 +8,7 @@ import click
 from rasid.cli.options import Command
 
 if TYPE_CHECKING:
-    from rasid.worker.cluster import Cluster
+    from rasid.kafka.cluster import Cluster
 
 brokers_option = click.option("--brokers", metavar="HOST:PORT,...", help="Kafka's address.  [default: localhost:9092]")
 _inputs_option = click.option(
@@ -30,7 +30,7 @@ def deployment_options(command: Command) -> Command:
 
 
 def load_cluster(config: Path | None, **flags: Any) -> "Cluster":
-    from rasid.worker.cluster import Cluster
-    from rasid.worker.settings import WorkerSettings
+    from rasid.kafka.cluster import Cluster
+    from rasid.kafka.settings import WorkerSettings
 
     return Cluster(WorkerSettings.load(config, **flags))

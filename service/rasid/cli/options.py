@@ -50,7 +50,7 @@ def engine_options(command: Command) -> Command:
 
 def load_settings(config: Path | None, **flags: Any) -> "Settings":
     """The settings of a command that needs no Kafka. The file may hold the worker's as well."""
+    from rasid.kafka.settings import WorkerSettings
     from rasid.settings import Settings
-    from rasid.worker.settings import WorkerSettings
 
     return Settings.load(config, ignore=WorkerSettings.model_fields, **flags)

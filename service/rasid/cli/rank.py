@@ -56,7 +56,7 @@ def rank(
     reading = Reading(settings.reader(topic, flags["format"]))
     collections = _by_paragraph(file, reading) if paragraphs else _by_source(_articles(file, chunks(file), reading))
 
-    from rasid.anomaly import ranking
+    from rasid.baseline import ranking
 
     for name, articles in collections:
         scores = ranking.rank([article.text for article in articles], settings.metric)

@@ -22,7 +22,7 @@ def worker(config: Path | None, **flags: Any) -> None:
 
     Every setting, those for TLS and SASL too, can be a RASID_* variable or a key in the TOML file.
     """
-    from rasid.worker import logs
+    from rasid.worker.monitoring import logs
 
     logs.set_up("info", flags["log_format"] or "json")
     cluster = load_cluster(config, **flags)

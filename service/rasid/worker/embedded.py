@@ -11,10 +11,10 @@ from multiprocessing.process import BaseProcess
 
 from confluent_kafka import Producer
 
+from rasid.kafka.cluster import REQUEST_SECONDS, Cluster
+from rasid.kafka.settings import WorkerSettings
+from rasid.kafka.topics import Topic
 from rasid.settings import Settings
-from rasid.worker.cluster import REQUEST_SECONDS, Cluster
-from rasid.worker.settings import WorkerSettings
-from rasid.worker.topics import Topic
 
 # The broker keeps about 5 MB of each partition, so no more than this may be unread.
 UNREAD_BYTES = 2**20
@@ -66,7 +66,7 @@ def _free_port(wanted: int) -> int:
 def _work(settings: WorkerSettings) -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    from rasid.worker import logs
+    from rasid.worker.monitoring import logs
     from rasid.worker.run import run
 
     logs.set_up("error", "text")

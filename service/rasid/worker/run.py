@@ -20,18 +20,18 @@ from rasid.categories.model import Model, load_model
 from rasid.engine import Measurer, warm_up
 from rasid.errors import RasidError
 from rasid.intake import html
-from rasid.worker import app as faust_app
-from rasid.worker.cluster import Cluster
-from rasid.worker.connection import aiokafka_options
-from rasid.worker.flow import Parts
-from rasid.worker.health import Health
-from rasid.worker.logs import describe
-from rasid.worker.metrics import Metrics
-from rasid.worker.source_metrics import SourceMetrics
-from rasid.worker.stages import Judging, Measuring
-from rasid.worker.store import Store
-from rasid.worker.web import Web
-from rasid.worker.writer import Writer
+from rasid.kafka.cluster import Cluster
+from rasid.kafka.connection import aiokafka_options
+from rasid.worker.monitoring.health import Health
+from rasid.worker.monitoring.logs import describe
+from rasid.worker.monitoring.metrics import Metrics
+from rasid.worker.monitoring.source_metrics import SourceMetrics
+from rasid.worker.monitoring.web import Web
+from rasid.worker.pipeline import app as faust_app
+from rasid.worker.pipeline.flow import Parts
+from rasid.worker.pipeline.stages import Judging, Measuring
+from rasid.worker.pipeline.writer import Writer
+from rasid.worker.state.store import Store
 
 STOP_SECONDS = 8
 LEAVE_SECONDS = 3

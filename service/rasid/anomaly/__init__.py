@@ -1,1 +1,0 @@
-"""How far an article lies from its source, and when a source has changed."""

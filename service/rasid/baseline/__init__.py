@@ -1,0 +1,1 @@
+"""What is normal for a source's words and style: its window, the distances to it, and their calibration."""

@@ -1,0 +1,44 @@
+"""The batch task of Abouzakhar et al.: how anomalous each text of a collection is among the others."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+from xxhash import xxh3_64_intdigest
+
+from rasid.arabic.features import LENGTH
+from rasid.arabic.scan import batches, scan
+from rasid.baseline.baseline import compare
+from rasid.baseline.calibration import length_trend
+from rasid.baseline.profile import profiles, split
+from rasid.baseline.window import Window, add, new_window
+from rasid.baseline.workspace import Workspace, new_workspace
+from rasid.compiled import kernel
+from rasid.policy import METRICS, WINDOW_RANGE, Metric
+
+REFERENCE = WINDOW_RANGE[1]
+
+
+def rank(texts: Sequence[str], metric: Metric = "combined") -> NDArray[np.float64]:
+    """A score for each text; the highest is the most anomalous.
+
+    Each is compared with all the others. Past `REFERENCE` texts it is compared with so many of them, chosen by
+    their hashes, which keeps the time linear and the result free of the order.
+    """
+    measured = [profile for part in batches(texts) for profile in profiles(scan(texts[part]))[0]]
+    if len(measured) < 2:
+        return np.zeros(len(measured))
+    chosen = sorted(range(len(measured)), key=lambda text: xxh3_64_intdigest(measured[text]))[:REFERENCE]
+    window, space = new_window(len(chosen)), new_workspace()
+    for text in chosen:
+        add(window, *split(measured[text]), 0, space.weights, 0)
+    slots = {text: slot for slot, text in enumerate(chosen)}
+    table = np.array([_measure(window, profile, slots.get(text, -1), space) for text, profile in enumerate(measured)])
+    scores: NDArray[np.float64] = table[:, METRICS.index(metric)]
+    return scores - length_trend(scores, table[:, -1]) if metric == "combined" else scores
+
+
+@kernel
+def _measure(window: Window, profile: bytes, slot: int, space: Workspace) -> tuple[float, ...]:
+    style, terms = split(profile)
+    return (*compare(window, style, terms, slot, space), np.float64(style[LENGTH]))

@@ -1,0 +1,1 @@
+"""What operators' commands and the console send to a running deployment, and read from it."""

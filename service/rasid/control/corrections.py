@@ -1,0 +1,48 @@
+"""A correction joins its source's articles in the internal topic, and the worker answers with a receipt."""
+
+import time
+from collections.abc import Callable
+
+import msgspec
+from confluent_kafka import KafkaException, TopicPartition
+
+from rasid.control.remote import Remote
+from rasid.errors import RasidError
+from rasid.kafka.changelog import parse_key
+from rasid.kafka.partitioning import partition_of
+from rasid.records import Correction, Receipt
+
+
+def wait_for_inputs(remote: Remote, patience: float, waiting: Callable[[int], None]) -> None:
+    """Wait until all that is in the input topics now has reached the internal one, for as long as that gets on."""
+    fewest, deadline = None, 0.0
+    for left in remote.backlog(remote.cluster.names.inputs):
+        waiting(left)
+        if fewest is None or left < fewest:
+            fewest, deadline = left, time.monotonic() + patience
+        elif time.monotonic() > deadline:
+            raise RasidError(
+                f"nothing was sent: {left:,} input records come first, and no worker of the group "
+                f"{remote.cluster.settings.group} is reading them; start one, or go ahead of them with --now"
+            )
+
+
+def send(remote: Remote, correction: Correction, patience: float) -> Receipt | None:
+    """Send a correction, and return its receipt, or None if no worker has applied it in `patience` seconds."""
+    names, key = remote.cluster.names, correction.source.encode()
+    places = remote.partitions(names.measurements)
+    if not places:
+        raise RasidError(f"the topic {names.measurements} does not exist: no worker has run with these settings")
+    place = places[partition_of(key, len(places))]
+    end = remote.span(TopicPartition(names.changelog, place.partition))[1]
+    remote.consumer.assign([TopicPartition(names.changelog, place.partition, end)])
+    offset = remote.send(place, key, msgspec.msgpack.encode(correction))
+    deadline = time.monotonic() + patience
+    while time.monotonic() < deadline:
+        for message in remote.consumer.consume(100, 0.1):
+            if error := message.error():
+                raise KafkaException(error)
+            entry, _ = parse_key(message.key())
+            if (entry.kind, entry.offset) == ("receipt", offset) and (value := message.value()):
+                return msgspec.msgpack.decode(value, type=Receipt)
+    return None

@@ -1,0 +1,1 @@
+"""One source over time, the registry of sources, incidents and stored state."""

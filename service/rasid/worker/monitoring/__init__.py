@@ -1,0 +1,1 @@
+"""What a worker tells about itself: metrics, health and logs."""

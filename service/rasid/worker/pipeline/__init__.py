@@ -1,0 +1,1 @@
+"""The path of a record through the worker: fetching, the two stages, and writing."""
