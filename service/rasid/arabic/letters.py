@@ -1,7 +1,9 @@
 """What each character is, and the one spelling that its variants are folded to."""
 
+import re
 import unicodedata
 from enum import IntEnum
+from itertools import pairwise
 
 import numpy as np
 from numpy.typing import NDArray
@@ -106,11 +108,21 @@ LETTERS = _letters()
 _PRESENTATION_FORMS = {
     code: unicodedata.normalize("NFKC", chr(code)).strip() for code in (*range(0xFB50, 0xFE00), *range(0xFE70, 0xFEFF))
 }
+_SHORT_FORMS = {code: letters for code, letters in _PRESENTATION_FORMS.items() if len(letters) <= 2}
+_LONG_LIGATURE = re.compile(f"[{''.join(map(chr, sorted(_PRESENTATION_FORMS.keys() - _SHORT_FORMS.keys())))}]")
+# One ligature stands for up to 18 characters. With this limit, a text grows to little more than twice its length.
+_MOST_LONG_LIGATURES = 10_000
+# NFC sorts a run of marks in quadratic time. No language has more than 30 in a row (Unicode's Stream-Safe Text
+# Format), so a longer run is normalised in pieces. No mark is a word character.
+_LONGEST_RUN = re.compile(r"\W{30}")
 
 
 def normalise(text: str) -> str:
-    """`text` with ordinary letters for presentation forms, and with hamza and madda composed."""
-    return unicodedata.normalize("NFC", text.translate(_PRESENTATION_FORMS))
+    """`text` with ordinary letters for presentation forms, and with hamza and madda composed. It takes linear time."""
+    text = text.translate(_SHORT_FORMS)
+    text = _LONG_LIGATURE.sub(lambda found: _PRESENTATION_FORMS[ord(found[0])], text, count=_MOST_LONG_LIGATURES)
+    cuts = [0, *(run.end() for run in _LONGEST_RUN.finditer(text)), len(text)]
+    return "".join(unicodedata.normalize("NFC", text[start:end]) for start, end in pairwise(cuts))
 
 
 def pack(word: str) -> int:

@@ -5,17 +5,16 @@ from enum import IntEnum
 from functools import cache
 
 import numpy as np
-from numpy.typing import NDArray
 
 from rasid.arabic import wordlists
+from rasid.arabic.hash_table import HashTable, build, find
 from rasid.arabic.hashing import mix
 from rasid.arabic.letters import pack
 from rasid.arabic.stems import light_stem
 from rasid.compiled import kernel
 
 STEM = 1 << 61  # set in a key that is a stem, not a whole word
-_SLOT_BITS = 14
-_KEY, _KINDS = 0, 1
+_SLOTS_PER_KEY = 4  # Most words are not listed, and an empty slot says so at once.
 
 
 class Word(IntEnum):
@@ -81,7 +80,7 @@ _BY_STEM = {Word.POSITIVE: wordlists.POSITIVE, Word.NEGATIVE: wordlists.NEGATIVE
 
 
 @cache
-def lexicon() -> NDArray[np.int64]:
+def lexicon() -> HashTable:
     """The table that `kinds_of` reads."""
     entries: defaultdict[int, int] = defaultdict(int)
     for kind, words in _WHOLE.items():
@@ -95,27 +94,11 @@ def lexicon() -> NDArray[np.int64]:
     for kind, words in _BY_STEM.items():
         for word in words:
             entries[light_stem(pack(word[:3]), pack(word), len(word)) | STEM] |= kind
-    return _build(np.array(list(entries.items()), np.int64))
+    keys, kinds = np.array(list(entries.items()), np.int64).T
+    return build(keys, kinds, np.array([mix(key) for key in entries]), _SLOTS_PER_KEY)
 
 
 @kernel
-def kinds_of(table: NDArray[np.int64], key: int) -> int:
+def kinds_of(table: HashTable, key: int) -> int:
     """The kinds of a packed word, or of a packed stem with `STEM` set."""
-    return int(table[_slot(table, key), _KINDS])
-
-
-@kernel
-def _slot(table: NDArray[np.int64], key: int) -> int:
-    slot = mix(key) >> 32 - _SLOT_BITS
-    while (table[slot, _KEY] != key) & (table[slot, _KEY] != 0):
-        slot = slot + 1 & (1 << _SLOT_BITS) - 1
-    return slot
-
-
-@kernel
-def _build(entries: NDArray[np.int64]) -> NDArray[np.int64]:
-    table = np.zeros((1 << _SLOT_BITS, 2), np.int64)
-    for entry in range(len(entries)):
-        slot = _slot(table, entries[entry, _KEY])
-        table[slot, _KEY], table[slot, _KINDS] = entries[entry, _KEY], entries[entry, _KINDS]
-    return table
+    return max(find(table, key, mix(key)), 0)

@@ -1,0 +1,54 @@
+"""A hash table that kernels read: integer keys to integer values, filled once.
+
+The caller supplies each key's hash, since most keys here are hashes already.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rasid.compiled import kernel
+from rasid.prefetch import prefetch
+
+HashTable = NDArray[Any]
+ABSENT = -1
+_KEY, _VALUE = 0, 1  # A value is stored plus one, so that a row of zeros is empty.
+
+
+def build(
+    keys: NDArray[Any], values: NDArray[Any], hashes: NDArray[Any] | None = None, slots_per_key: int = 2
+) -> HashTable:
+    """A table of at least so many slots. The values are not negative, and plus one they fit the keys' type."""
+    table = np.zeros((2 << (slots_per_key * len(keys) - 1 >> 1).bit_length(), 2), keys.dtype)
+    _fill(table, *(np.array(column, keys.dtype) for column in (keys, values, keys if hashes is None else hashes)))
+    return table
+
+
+@kernel
+def find(table: HashTable, key: int, hashed: int) -> int:
+    """The value of a key, or `ABSENT`."""
+    return int(np.int64(table[_slot(table, key, hashed), _VALUE])) - 1
+
+
+@kernel
+def prefetch_slot(table: HashTable, hashed: int) -> None:
+    """Start to bring a key's row into the cache, ahead of `find`."""
+    prefetch(table, 2 * (hashed & len(table) - 1))
+
+
+@kernel
+def _slot(table: HashTable, key: int, hashed: int) -> int:
+    """The key's row, or the empty one where it would go. An unsigned index spares the test for a negative one."""
+    mask = len(table) - 1
+    slot = np.uint32(hashed & mask)
+    while (table[slot, _KEY] != key) & (table[slot, _VALUE] != 0):
+        slot = np.uint32(slot + 1 & mask)
+    return slot  # type: ignore[return-value]
+
+
+@kernel
+def _fill(table: HashTable, keys: NDArray[Any], values: NDArray[Any], hashes: NDArray[Any]) -> None:
+    for entry in range(len(keys)):
+        slot = _slot(table, keys[entry], hashes[entry])
+        table[slot, _KEY], table[slot, _VALUE] = keys[entry], values[entry] + 1
