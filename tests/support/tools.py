@@ -8,8 +8,10 @@ CACHE = Path(__file__).parents[2] / ".cache"
 PACKAGES = {
     "bwrap": "bubblewrap",
     "docker-compose": "docker-compose >=2",
+    "etcd": "etcd",
     "helm": "kubernetes-helm",
     "java": "openjdk 17.*",
+    "kube-apiserver": "kubernetes-server",
     "mvn": "maven",
     "prometheus": "prometheus",
 }

@@ -1,9 +1,12 @@
 """TLS, SASL and ACLs, on a real broker that enforces them."""
 
+import asyncio
+import ssl
 from contextlib import ExitStack
 
 import pytest
 import trustme
+from aiokafka.client import AIOKafkaClient
 from confluent_kafka.admin import (
     AclBinding,
     AclBindingFilter,
@@ -15,11 +18,13 @@ from confluent_kafka.admin import (
     ScramMechanism,
     UserScramCredentialUpsertion,
 )
-from cryptography.hazmat.primitives import serialization
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
 
 from rasid import sample
 from rasid.errors import RasidError
 from rasid.kafka.cluster import Cluster
+from rasid.kafka.connection import aiokafka_options, check_certificate
 from rasid.kafka.settings import WorkerSettings
 from tests.support.kafka import Kafka, wait_for
 from tests.support.workers import Deployment, Forked, encoded
@@ -31,12 +36,22 @@ READ, WRITE, CONFIGS = AclOperation.READ, AclOperation.WRITE, AclOperation.DESCR
 RECORDS = [*encoded(sample.records()), b"{"]
 
 
+def without_key_identifier(certificate, authority):
+    """The certificate with its key, signed again without an Authority Key Identifier, as Strimzi's are."""
+    old = x509.load_pem_x509_certificate(certificate.cert_chain_pems[0].bytes())
+    kept = [each for each in old.extensions if not isinstance(each.value, x509.AuthorityKeyIdentifier)]
+    dates = old.not_valid_before_utc, old.not_valid_after_utc
+    new = x509.CertificateBuilder(old.issuer, old.subject, old.public_key(), old.serial_number, *dates, kept)
+    signed = new.sign(serialization.load_pem_private_key(authority.private_key_pem.bytes(), None), hashes.SHA256())
+    return certificate.private_key_pem.bytes() + signed.public_bytes(serialization.Encoding.PEM)
+
+
 @pytest.fixture(scope="module")
 def files(tmp_path_factory):
     folder, authority, stranger = tmp_path_factory.mktemp("secrets"), trustme.CA(), trustme.CA()
     authority.cert_pem.write_to_path(folder / "ca.pem")
     stranger.cert_pem.write_to_path(folder / "other-ca.pem")
-    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(folder / "broker.pem")
+    (folder / "broker.pem").write_bytes(without_key_identifier(authority.issue_cert("127.0.0.1"), authority))
     authority.issue_cert("elsewhere.example").private_key_and_cert_chain_pem.write_to_path(folder / "elsewhere.pem")
     client = authority.issue_cert("rasid.example", common_name="rasid")
     client.cert_chain_pems[0].write_to_path(folder / "client.pem")
@@ -103,7 +118,7 @@ def ways_in(secured, files):
 
 
 def least_acls(deployment):
-    """Those that docs/kafka.md lists."""
+    """Those that docs/security.md lists."""
     rights = [(ResourceType.GROUP, deployment.group, READ), (ResourceType.TOPIC, deployment.input, READ)]
     for name in ("measurements", "changelog", *OUTPUTS):
         operations = (WRITE, CONFIGS) if name in OUTPUTS else (READ, WRITE, CONFIGS)
@@ -185,6 +200,42 @@ def test_an_untrusted_certificate_ends_the_worker_with_a_message_that_says_so(pr
 def test_other_faults_of_a_connection_are_named(way, changes, message, ways_in):
     with pytest.raises(RasidError, match=message):
         Cluster(WorkerSettings.load(**ways_in[way] | changes)).connect()
+
+
+@pytest.fixture
+def strict_python(monkeypatch):
+    """The defaults of Python 3.13, on any version."""
+    create = ssl.create_default_context
+
+    def create_strict(**options):
+        context = create(**options)
+        context.verify_flags |= ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
+        return context
+
+    monkeypatch.setattr(ssl, "create_default_context", create_strict)
+
+
+def test_both_clients_trust_a_certificate_without_an_authority_key_identifier(ways_in, strict_python):
+    settings = WorkerSettings.load(**ways_in["tls"])
+    Cluster(settings).connect()
+    check_certificate(settings)
+
+    async def brokers():
+        client = AIOKafkaClient(**aiokafka_options(settings))
+        try:
+            await client.bootstrap()
+            return client.cluster.brokers()
+        finally:
+            await client.close()
+
+    assert asyncio.run(brokers())
+
+
+def test_the_workers_own_client_verifies_too_and_says_why(ways_in, files, strict_python):
+    with pytest.raises(RasidError, match="is not trusted: IP address mismatch"):
+        check_certificate(WorkerSettings.load(**ways_in["misnamed"]))
+    with pytest.raises(RasidError, match="is not trusted: unable to get local issuer"):
+        check_certificate(WorkerSettings.load(**ways_in["tls"] | {"tls_ca_file": files / "other-ca.pem"}))
 
 
 @pytest.mark.parametrize(

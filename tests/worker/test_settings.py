@@ -6,6 +6,7 @@ from rasid.kafka.settings import WorkerSettings
 from rasid.kafka.topics import Names
 
 USER = {"sasl_username": "rasid", "sasl_password": "hunter2"}
+OAUTH = USER | {"sasl_mechanism": "OAUTHBEARER", "oauth_token_url": "https://login.example/token"}
 
 
 def test_brokers_are_a_list_or_a_string_and_get_kafkas_port():
@@ -30,6 +31,14 @@ def test_credentials_imply_tls(settings, protocol):
         (USER | {"sasl_password_file": "file"}, "not both"),
         ({"tls_ca_file": "ca.pem", "security_protocol": "PLAINTEXT"}, "TLS files are set"),
         ({"tls_cert_file": "me.pem"}, "needs both"),
+        (USER | {"sasl_mechanism": "OAUTHBEARER"}, "needs oauth_token_url"),
+        (OAUTH | {"sasl_mechanism": "PLAIN"}, "oauth_token_url is set, but"),
+        (OAUTH | {"oauth_token_url": "http://login.example/token"}, "https://"),
+        (OAUTH | {"oauth_token_url": "https://rasid:hunter2@login.example/token"}, "no user or password"),
+        (OAUTH | {"oauth_extensions": {"auth": "x"}}, "the key auth"),
+        ({"sasl_mechanism": "AWS_MSK_IAM"}, "needs aws_region"),
+        (USER | {"sasl_mechanism": "AWS_MSK_IAM"}, "no user name or password"),
+        ({"aws_region": "me-south-1"}, "aws_region is set, but"),
         ({"prefix": "a b"}, "prefix"),
     ],
 )

@@ -3,12 +3,21 @@
 aiokafka carries the worker's records. librdkafka does what it cannot: topics' ids and permissions, and the commands.
 """
 
+import asyncio
 import logging
+import socket
 import ssl
+from pathlib import Path
 from typing import Any
 
 from rasid.errors import RasidError
 from rasid.kafka.settings import WorkerSettings
+from rasid.kafka.tokens import Tokens, msk_tokens, oidc_tokens
+
+HANDSHAKE_SECONDS = 3
+# Python turns these on from 3.13, and librdkafka has neither. The first refuses a certificate without an Authority Key
+# Identifier, such as Strimzi's. The second trusts an intermediate authority without its root.
+_NOT_IN_LIBRDKAFKA = ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
 
 
 def aiokafka_options(settings: WorkerSettings) -> dict[str, Any]:
@@ -21,7 +30,10 @@ def aiokafka_options(settings: WorkerSettings) -> dict[str, Any]:
     }
     if settings.uses_tls:
         options["ssl_context"] = _tls_context(settings)
-    if settings.uses_sasl:
+    if tokens := _tokens(settings):
+        options["sasl_mechanism"] = "OAUTHBEARER"
+        options["sasl_oauth_token_provider"] = _token_provider(tokens, settings.oauth_extensions)
+    elif settings.uses_sasl:
         options["sasl_mechanism"] = settings.sasl_mechanism
         options["sasl_plain_username"] = settings.sasl_username
         options["sasl_plain_password"] = settings.secret("sasl_password")
@@ -46,18 +58,80 @@ def librdkafka_options(settings: WorkerSettings) -> dict[str, Any]:
         options["ssl.certificate.location"] = str(settings.tls_cert_file)
         options["ssl.key.location"] = str(settings.tls_key_file)
         options["ssl.key.password"] = settings.secret("tls_key_password")
-    if settings.uses_sasl:
+    if tokens := _tokens(settings):
+        options["sasl.mechanism"] = "OAUTHBEARER"
+        # librdkafka calls this on a thread of its own, and again 10 seconds after an error.
+        options["oauth_cb"] = lambda _: (*tokens.current(), "rasid", settings.oauth_extensions)
+    elif settings.uses_sasl:
         options["sasl.mechanism"] = settings.sasl_mechanism
         options["sasl.username"] = settings.sasl_username
         options["sasl.password"] = settings.secret("sasl_password")
     return {key: value for key, value in options.items() if value is not None}
 
 
-def _tls_context(settings: WorkerSettings) -> ssl.SSLContext:
+def check_certificate(settings: WorkerSettings) -> None:
+    """Say why aiokafka would not trust the brokers. Its own message is only "Unable to bootstrap"."""
+    if not settings.uses_tls:
+        return
+    context, refusal = _tls_context(settings), None
+    for address in settings.brokers.split(","):
+        host, _, port = address.rpartition(":")
+        host = host.strip("[]")
+        try:
+            with socket.create_connection((host, int(port)), HANDSHAKE_SECONDS) as connection:
+                context.wrap_socket(connection, server_hostname=host).close()
+            return
+        except ssl.SSLCertVerificationError as error:
+            refusal = f"the certificate of the broker {address} is not trusted: {error.verify_message}"
+        except OSError:
+            continue
+    if refusal:
+        raise RasidError(refusal)
+
+
+def _tokens(settings: WorkerSettings) -> Tokens | None:
+    """The first token is fetched here, since neither client passes on why there is none."""
+    if settings.sasl_mechanism == "OAUTHBEARER":
+        tokens = oidc_tokens(settings, _trusting(settings.oauth_ca_file, "oauth_ca_file"))
+    elif settings.sasl_mechanism == "AWS_MSK_IAM":
+        tokens = msk_tokens(str(settings.msk_region))
+    else:
+        return None
+    tokens.current()
+    return tokens
+
+
+def _token_provider(tokens: Tokens, extensions: dict[str, str]) -> object:
+    """aiokafka is imported late, so that the commands start without it."""
+    from aiokafka.abc import AbstractTokenProvider
+    from aiokafka.errors import KafkaConnectionError
+
+    class Provider(AbstractTokenProvider):  # type: ignore[misc]
+        async def token(self) -> str:
+            try:
+                return (await asyncio.to_thread(tokens.current)).value
+            except RasidError as error:
+                # aiokafka tries again after this error, as it does when a broker is away.
+                raise KafkaConnectionError(str(error)) from None
+
+        def extensions(self) -> dict[str, str]:
+            return extensions
+
+    return Provider()
+
+
+def _trusting(authorities: Path | None, setting: str) -> ssl.SSLContext:
+    """A context that verifies the chain, the dates and the host name in the same way on every version of Python."""
     try:
-        context = ssl.create_default_context(cafile=settings.tls_ca_file)
+        context = ssl.create_default_context(cafile=authorities)
     except OSError as error:
-        raise RasidError(f"cannot use tls_ca_file {settings.tls_ca_file}: {_why(error)}") from None
+        raise RasidError(f"cannot use {setting} {authorities}: {_why(error)}") from None
+    context.verify_flags &= ~_NOT_IN_LIBRDKAFKA
+    return context
+
+
+def _tls_context(settings: WorkerSettings) -> ssl.SSLContext:
+    context = _trusting(settings.tls_ca_file, "tls_ca_file")
     if settings.tls_cert_file:
         # Without a password, even an empty one, OpenSSL would ask for it on the terminal.
         password = settings.secret("tls_key_password") or ""
