@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from rasid.errors import RasidError
 from rasid.kafka.settings import WorkerSettings
@@ -29,7 +29,7 @@ class Topic(NamedTuple):
 
 @dataclass(frozen=True)
 class Names:
-    """The topics of one deployment."""
+    """The topics of one deployment. `clean` is None unless the setting of that name is on."""
 
     inputs: tuple[str, ...]
     measurements: str
@@ -38,12 +38,17 @@ class Names:
     flagged: str
     incidents: str
     dead_letters: str
+    decisions: str
+    sources: str
+    clean: str | None
 
     @classmethod
     def of(cls, settings: WorkerSettings) -> Self:
-        own = ("measurements", "changelog", "verdicts", "flagged", "incidents", "dead-letters")
-        names = cls(tuple(each.topic for each in settings.inputs), *(settings.prefix + name for name in own))
-        if clash := set(names.inputs) & set(names.written):
+        own = ("measurements", "changelog", "verdicts", "flagged", "incidents", "dead-letters", "decisions", "sources")
+        topics: dict[str, Any] = {name.replace("-", "_"): settings.prefix + name for name in own}
+        clean = settings.prefix + "clean" if getattr(settings, "clean", False) else None
+        names = cls(tuple(each.topic for each in settings.inputs), clean=clean, **topics)
+        if clash := set(names.inputs) & {*names.written, *names.optional}:
             raise RasidError(f"{min(clash)} cannot be an input, since Rasid writes to it")
         return names
 
@@ -53,7 +58,13 @@ class Names:
 
     @property
     def written(self) -> tuple[str, ...]:
-        return self.measurements, self.changelog, *self.outputs
+        """The topics that a worker cannot do without."""
+        return self.measurements, self.changelog, *self.outputs, *filter(None, [self.clean])
+
+    @property
+    def optional(self) -> tuple[str, ...]:
+        """The console's topics. A worker that may not write to them runs without them."""
+        return self.decisions, self.sources
 
 
 def check(names: Names, topics: Mapping[str, Topic], partitions: int | None) -> None:
