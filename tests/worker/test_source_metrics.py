@@ -42,7 +42,7 @@ def test_a_flood_of_sources_keeps_the_series_bounded_and_the_busy_sources_theirs
     for wave in range(10):
         watched.send([*(f"once-{wave}-{n}" for n in range(200)), *["busy"] * 10])
         sizes.append(len(watched.samples()))
-    assert max(sizes) < 6 * 45
+    assert max(sizes) < 6 * 52
     assert "busy" in watched.named()
     assert watched.samples("rasid_sources_without_series")[0].value == 45
     overflow = [each for each in watched.samples("rasid_source_verdicts_total") if each.labels["source"] == OVERFLOW]

@@ -1,10 +1,10 @@
 """Every metric of the worker as a whole. Those of single sources are in `source_metrics.py`."""
 
 from collections import Counter as Tally
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from importlib.metadata import version
 from itertools import product
-from typing import get_args
+from typing import Any, NamedTuple, get_args
 
 import numpy as np
 from prometheus_client import CollectorRegistry, Counter, Gauge, Info, ProcessCollector, disable_created_metrics
@@ -13,27 +13,33 @@ from prometheus_client.registry import Collector
 from prometheus_client.utils import floatToGoString
 
 from rasid.intake.limits import CODES
-from rasid.records import Cause, Incident, ReasonCode, Status, Verdict
+from rasid.records import Action, Cause, Genre, Incident, ReasonCode, Status, Topic, Verdict
 
 STATUSES: tuple[str, ...] = get_args(Status)
-REASONS: tuple[str, ...] = get_args(ReasonCode)
+FLAGGED_STATUSES = ("scored", "unusable")
+# Boilerplate is the cause of incidents, but flags nothing.
+REASONS: tuple[str, ...] = tuple(code for code in get_args(ReasonCode) if code != "boilerplate")
 CAUSES: tuple[str, ...] = get_args(Cause)
 _LATENCY_BOUNDS = (0.01, 0.025, 0.05, 0.1, 0.15, 0.25, 0.5, 1, 2.5, 5, 15, 60, 300, 1800, 7200, np.inf)
 
-# What is counted of a verdict: its source, status and label, and its reason codes if it is flagged.
-Facts = tuple[str, str, str | None, frozenset[str] | None]
+
+class Counts(NamedTuple):
+    """A batch of verdicts as the metrics count it. Few keys differ, so the work that follows is small."""
+
+    verdicts: Tally[tuple[str, str, str | None]]  # by source, status and label
+    flagged: Tally[tuple[str, str]]  # by source and status
+    reasons: Tally[tuple[str, str]]  # by source and reason code
+    kinds: Tally[tuple[str | None, str | None]]  # by topic and genre
 
 
-def tally(verdicts: Iterable[Verdict]) -> Tally[Facts]:
-    """How many of the verdicts are alike for the metrics."""
-    return Tally(
-        (
-            verdict.source,
-            verdict.status,
-            verdict.category.label if verdict.category else None,
-            frozenset(reason.code for reason in verdict.reasons) if verdict.flagged else None,
-        )
-        for verdict in verdicts
+def tally(verdicts: Sequence[Verdict]) -> Counts:
+    """Count a batch once, for both the worker's and the sources' metrics."""
+    flagged = [each for each in verdicts if each.flagged]
+    return Counts(
+        Tally([(each.source, each.status, each.category.label if each.category else None) for each in verdicts]),
+        Tally([(each.source, each.status) for each in flagged]),
+        Tally([(each.source, code) for each in flagged for code in {reason.code for reason in each.reasons}]),
+        Tally([(category.topic, category.genre) for each in verdicts if (category := each.category)]),
     )
 
 
@@ -74,13 +80,17 @@ class Metrics:
         self.bytes = counter("input_bytes", "Bytes of the values read from an input topic.", topic=inputs)
         self.dead_letters = counter("dead_letters", "Records that could not be read.", topic=inputs, reason=CODES)
         self.lost = counter("lost_records", "Records that retention deleted before they were read.", topic=inputs)
+        self.truncations = counter("log_truncations", "Times that a partition lost records once read.", topic=inputs)
         self.replays = counter("skipped_replays", "Records skipped because they had already been applied.")
         self.verdicts = counter("verdicts", "Verdicts written.", status=STATUSES)
-        self.flagged = counter("flagged", "Flagged verdicts written.", status=("scored", "unusable"))
+        self.flagged = counter("flagged", "Flagged verdicts written.", status=FLAGGED_STATUSES)
         self.reasons = counter("flag_reasons", "Flagged verdicts that give a reason.", reason=REASONS)
         self.labels = counter("labels", "Verdicts that give a category.", label=labels)
+        self.topics = counter("media_topics", "Verdicts that give an IPTC topic.", media_topic=get_args(Topic))
+        self.genres = counter("genres", "Verdicts that give a genre.", genre=get_args(Genre))
+        self.clean = counter("clean_articles", "Clean articles written.")
         self.incidents = counter("incidents", "Incident events written.", event=("opened", "closed"), cause=CAUSES)
-        self.corrections = counter("corrections", "Corrections applied.", action=("accept", "reset"))
+        self.corrections = counter("corrections", "Corrections applied.", action=get_args(Action))
         self.evictions = counter("evicted_sources", "Sources forgotten because a partition held max_sources.")
         self.checkpoints = counter("checkpoints", "Checkpoints written to the changelog.")
         self.changelog_bytes = counter("changelog_bytes", "Bytes written to the changelog.")
@@ -94,23 +104,21 @@ class Metrics:
             "topic",
             "partition",
         )
+        self.missing_input = gauge("missing_input", "1 while an input topic does not exist.", "topic")
+        self.unwritable = gauge("unwritable_topic", "1 if the worker runs without a topic of the console.", "topic")
+        self.waiting = gauge("waiting_for_older_workers", "1 while workers of another stored format hold the group.")
         self.recovery = gauge("recovery_seconds", "How long the latest recovery from the changelog took.")
         self.ready = gauge("ready", "1 if /readyz succeeds.")
         self.healthy = gauge("healthy", "1 if /healthz succeeds; 0 if the worker is stuck.")
 
-    def count(self, verdicts: Tally[Facts], incidents: Sequence[Incident]) -> None:
+    def count(self, counts: Counts, incidents: Sequence[Incident]) -> None:
         """Count outputs that are on the broker."""
-        merged: Tally[tuple[str, str | None, frozenset[str] | None]] = Tally()
-        for facts, number in verdicts.items():
-            merged[facts[1:]] += number
-        for (status, label, reasons), number in merged.items():
-            self.verdicts.labels(status).inc(number)
-            if label is not None:
-                self.labels.labels(label).inc(number)
-            if reasons is not None:
-                self.flagged.labels(status).inc(number)
-                for reason in reasons:
-                    self.reasons.labels(reason).inc(number)
+        _add(self.verdicts, counts.verdicts, 1)
+        _add(self.labels, counts.verdicts, 2)
+        _add(self.flagged, counts.flagged, 1)
+        _add(self.reasons, counts.reasons, 1)
+        _add(self.topics, counts.kinds, 0)
+        _add(self.genres, counts.kinds, 1)
         for incident in incidents:
             self.incidents.labels(incident.event, incident.cause).inc()
 
@@ -122,3 +130,13 @@ class Metrics:
 
     def _gauge(self, name: str, text: str, *labels: str) -> Gauge:
         return Gauge(f"rasid_{name}", text, labels, registry=self._registry)
+
+
+def _add(counter: Counter, counts: Mapping[Any, int], place: int) -> None:
+    """Add counts under the label at this place in their keys. Each series is touched once, since that is slow."""
+    sums: dict[str | None, int] = {}
+    for key, number in counts.items():
+        sums[key[place]] = sums.get(key[place], 0) + number
+    for label, number in sums.items():
+        if label is not None:
+            counter.labels(label).inc(number)
