@@ -1,28 +1,26 @@
 """The decorator that turns a function into cached machine code."""
 
-import hashlib
-import inspect
-import re
 import sys
 from collections.abc import Callable
 from functools import cache
-from pathlib import Path
+from types import CodeType, FunctionType, ModuleType
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
+from xxhash import xxh3_64_hexdigest
 
 P = ParamSpec("P")
 R = TypeVar("R")
-_ROOT = Path(__file__).parent.parent
-_IMPORT = re.compile(rb"^from (rasid[\w.]*) import (\w*)", re.MULTILINE)
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` on first use, and keep the result on disk.
 
     Numba renews its cache only when the function's own file changes, although constants and kernels from other
-    files are compiled into it. The cache file is named after the function, so the name is given a digest of them.
+    files are compiled into it. So a digest of those is part of the key.
     """
     return _compile(function)
 
@@ -49,18 +47,51 @@ def entry_kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def _compile(function: Callable[P, R], **options: Any) -> Callable[P, R]:
-    function.__qualname__ += "_" + _digest(Path(inspect.getfile(function)))
-    return cast(Callable[P, R], numba.njit(cache=True, nogil=True, error_model="numpy", **options)(function))
+    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
+    dispatcher._cache = _Cache(function)  # type: ignore[attr-defined, no-untyped-call]
+    return cast(Callable[P, R], dispatcher)
+
+
+class _Cache(FunctionCache):
+    """Numba's cache, which also tells machine code apart by all that was compiled into it."""
+
+    def _index_key(self, sig: Any, codegen: Any) -> Any:
+        own = super()._index_key(sig, codegen)  # type: ignore[no-untyped-call]
+        return (*own, _digest(self._py_func), numba.config.BOUNDSCHECK)  # type: ignore[attr-defined]
 
 
 @cache
-def _digest(path: Path) -> str:
-    """A digest of a module, of the Rasid modules that it imports, and of whether bounds are checked."""
-    source = path.read_bytes()
-    names = [name for module, first in _IMPORT.findall(source) for name in (module, module + b"." + first)]
-    imported = (_ROOT / f"{name.decode().replace('.', '/')}.py" for name in names)
-    others = "".join(_digest(other) for other in imported if other.is_file())
-    return hashlib.sha256(source + f"{others}{numba.config.BOUNDSCHECK}".encode()).hexdigest()[:12]  # type: ignore[attr-defined]
+def _digest(function: FunctionType) -> str:
+    """A digest of a function's code, of the types of its arguments, and of each global value that it reads.
+
+    It follows the values themselves, so it does not matter how they were imported or from which file they were made.
+    """
+    codes = [function.__code__]
+    for code in codes:
+        codes += [constant for constant in code.co_consts if isinstance(constant, CodeType)]
+    names = [name for code in codes for name in code.co_names]
+    values = [function.__globals__[name] for name in names if name in function.__globals__]
+    cells = [cell.cell_contents for cell in function.__closure__ or ()]
+    facts = [(code.co_code, code.co_consts, code.co_names) for code in codes]
+    described = _describe((facts, values, cells, function.__defaults__, [*function.__annotations__.values()]), names)
+    return xxh3_64_hexdigest(described.encode())
+
+
+def _describe(value: Any, names: list[str]) -> str:
+    """A value as text that is the same in every process. Of a module, only the attributes in `names` count."""
+    if isinstance(value, ModuleType):
+        own = value.__name__.partition(".")[0] == __package__
+        return _describe([vars(value)[name] for name in names if name in vars(value)], []) if own else value.__name__
+    if isinstance(value, np.ndarray):
+        return f"{value.dtype}{value.shape}{xxh3_64_hexdigest(value.tobytes())}"
+    if isinstance(value, tuple | list):
+        return f"({','.join(_describe(each, names) for each in value)})"
+    if isinstance(value, type):  # an enum's members, or a named tuple's fields
+        members = getattr(value, "__members__", None) or (value.__annotations__ if hasattr(value, "_fields") else {})
+        return value.__name__ + _describe(list(members.items()), names)
+    if isinstance(function := getattr(value, "__wrapped__", value), FunctionType):
+        return _digest(function) + str(getattr(value, "targetoptions", {}).get("_nrt"))
+    return repr(value) if isinstance(value, int | float | str | bytes | np.generic) else type(value).__name__
 
 
 class _Notice(event.Listener):

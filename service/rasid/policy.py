@@ -14,13 +14,17 @@ RATE_RANGE = (1e-6, 0.2)
 
 @dataclass(frozen=True)
 class Policy:
-    """How sources are judged. `max_sources` caps one judge, which in the worker is one internal partition."""
+    """How sources are judged. `max_sources` caps one judge, which in the worker is one internal partition.
+
+    With `clean`, the judge also gives each article that is neither flagged nor a duplicate, without boilerplate.
+    """
 
     false_alarm_rate: float = 0.005
     false_alarm_rates: dict[str, float] = field(default_factory=dict)
     metric: Metric = "combined"
     window: int = 512
     max_sources: int = 2500
+    clean: bool = False
 
     def __post_init__(self) -> None:
         overrides = {f"the false-alarm rate of {source!r}": rate for source, rate in self.false_alarm_rates.items()}

@@ -13,6 +13,7 @@ ReasonCode = Literal["style", "vocabulary", JunkCode, DamageCode, "boilerplate"]
 Cause = Literal["shift", ReasonCode]
 Resolution = Literal["recovered", "adopted", "accepted", "reset"]
 Action = Literal["accept", "reset", "undo"]
+Decision = Literal["accept", "reset", "adoption"]
 Field = Literal["title", "published", "url"]
 Topic = Literal[
     "arts", "conflict", "crime", "disaster", "economy", "education", "environment", "health", "human_interest",
@@ -141,7 +142,7 @@ class CleanArticle(Struct, gc=False):
     cut: Literal[True] | UnsetType = UNSET
 
 
-class Example(Struct, gc=False):
+class Example(Struct, frozen=True, gc=False):
     """An article that shows what an incident is about."""
 
     id: str
@@ -187,7 +188,7 @@ class Receipt(Struct):
     released: int
     examples: list[Example] = []
     closed: list[str] = []
-    undone: Literal["accept", "reset", "adoption"] | None = None
+    undone: Decision | None = None
 
 
 class OpenIncident(Struct, gc=False):
@@ -195,6 +196,14 @@ class OpenIncident(Struct, gc=False):
 
     id: str
     cause: Cause
+
+
+class Volume(Struct, gc=False):
+    """New articles in the `hours` whole hours before the latest one, and how many are usual for those hours."""
+
+    hours: int
+    articles: int
+    usual: float
 
 
 class SourceHealth(Struct, gc=False):
@@ -205,18 +214,21 @@ class SourceHealth(Struct, gc=False):
     that was no duplicate, and `usual_pause` the longest pause between such records that is ordinary for this
     source; both are in seconds, and None until known. `incident` is the cause of the first of the open `incidents`.
     `boilerplate` quotes what is left out of the source's articles, the commonest first.
+    `unconfirmed_article` is the time of a record far ahead of `last_article`, until a second one confirms it.
     """
 
     records: int
-    window: int
-    warm: bool
     false_alarm_rate: float
     flag_rate: float
-    score: float
-    held: int
-    incident: Cause | None
-    drift: dict[str, float]
-    last_article: float | None
-    usual_pause: float | None
+    window: int = 0
+    warm: bool = False
+    score: float = 0.0
+    held: int = 0
+    incident: Cause | None = None
+    drift: dict[str, float] = {}
+    last_article: float | None = None
+    usual_pause: float | None = None
     incidents: list[OpenIncident] = []
     boilerplate: list[str] = []
+    unconfirmed_article: float | None = None
+    volume: Volume | None = None

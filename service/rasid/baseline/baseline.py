@@ -17,6 +17,7 @@ from rasid.baseline.window import LIVE, NEXT, UNINDEXED, Window, add, new_window
 from rasid.baseline.workspace import Workspace
 from rasid.compiled import entry_kernel, kernel
 from rasid.policy import METRICS, WARM_UP, Policy
+from rasid.records import Example
 
 OUTLIER, DOUBTFUL = 0.002, 0.02  # p-values that are evidence for an incident, whatever the budget
 _UNUSUAL, REPRIEVES = 0.12, 2  # a learned article with a lower p-value stays thrice as long, for its rare kind
@@ -30,11 +31,21 @@ class Sample(NamedTuple):
     id: str
     profile: bytes
     body: int
+    example: Example | None = None
 
 
-# Score, p-value, city block, cosine and Chebyshev distance; then the rarity, which is the p-value before its
-# stretch, and the highest drift sums of style and of score.
-Assessment = tuple[float, float, float, float, float, float, float, float]
+class Assessment(NamedTuple):
+    """`rarity` is the p-value before its stretch, and `raw_rarity` the same before any pardon."""
+
+    score: float
+    p_value: float
+    cityblock: float
+    cosine: float
+    chebyshev: float
+    distance: float
+    rarity: float
+    raw_rarity: float
+    pardoned: bool
 
 
 class Baseline:
@@ -55,7 +66,7 @@ class Baseline:
         """The baseline of this source if it had sent just these articles, all of them ordinary."""
         baseline = Baseline(self.policy, self.space)
         for sample in samples:
-            baseline.assess(sample.profile, sample.body, 0.0, True)
+            baseline.update(sample.profile, sample.body, baseline.assess(sample.profile), 0.0, True)
         baseline.drift = new_drift()
         baseline.accepted = self.accepted and Accepted.of(self.accepted.profiles, baseline.window)
         return baseline
@@ -65,24 +76,44 @@ class Baseline:
         """Articles in the window."""
         return int(self.window.state[LIVE])
 
-    def assess(self, profile: bytes, body: int, learn_above: float, calibrate: bool) -> Assessment:
-        """Score an article, then learn it if its p-value is above `learn_above`."""
-        if not self.full:
-            self._make_room()
-        window = self.window
-        pardon = self.accepted.pardon(window, profile) if self.accepted else 0.0
-        result = _assess(
-            window, self.calibration, self.drift, self.space, profile, body, pardon, learn_above, calibrate
+    def assess(self, profile: bytes) -> Assessment:
+        """Score an article."""
+        pardon = self.accepted.pardon(self.window, profile) if self.accepted else 0.0
+        return Assessment(*_assess(self.window, self.calibration, self.space, profile, pardon))
+
+    def update(
+        self, profile: bytes, body: int, assessed: Assessment, learn_above: float, calibrate: bool
+    ) -> tuple[float, float]:
+        """Take in a scored article, and learn it if its p-value is above `learn_above`.
+
+        Returns the highest drift sums of style and of score.
+        """
+        calibrate, learn = calibrate and not assessed.pardoned, assessed.p_value > learn_above
+        reprieves = REPRIEVES * (assessed.p_value < _UNUSUAL and not assessed.pardoned) if learn else -1
+        sums = _update(
+            self.window,
+            self.calibration,
+            self.drift,
+            self.space.weights,
+            profile,
+            body,
+            assessed.score,
+            assessed.distance,
+            assessed.raw_rarity,
+            calibrate,
+            reprieves,
         )
         if self.settling or not self.warm:
             self.drift[:] = 0
             self.settling, self.warm = max(self.settling - 1, 0), self.warm or self.size >= WARM_UP
-        return result
+        if not self.full:
+            self._make_room()
+        return sums
 
     def learn(self, sample: Sample, reprieves: int) -> None:
         """Put an article in the window without scoring it."""
-        self._make_room()
         add(self.window, *split(sample.profile), sample.body, self.space.weights, reprieves)
+        self._make_room()
 
     def vouch_for(self, samples: list[Sample]) -> None:
         """Pardon articles of the same kind as these from now on."""
@@ -127,33 +158,45 @@ def _three_decimals(value: float) -> float:
 
 @entry_kernel
 def _assess(
-    window: Window,
-    calibration: Calibration,
-    drift: NDArray[np.float64],
-    space: Workspace,
-    profile: bytes,
-    body: int,
-    pardon: float,
-    learn_above: float,
-    calibrate: bool,
-) -> Assessment:
+    window: Window, calibration: Calibration, space: Workspace, profile: bytes, pardon: float
+) -> tuple[float, float, float, float, float, float, float, float, bool]:
+    """The fields of an `Assessment`."""
     style, terms = split(profile)
     neighbours, metric = window.state[LIVE], metric_of(calibration)
     distances = compare(window, style, terms, -1, space)
     distance = distances[0] if metric == 0 else np.log(distances[metric] + 1e-3)
-    score, unpardoned = significance(calibration, distance, style[LENGTH], neighbours, 0.0)
-    rarity, pardoned = unpardoned, pardon > 0.5 and unpardoned <= OUTLIER
+    score, raw_rarity = significance(calibration, distance, style[LENGTH], neighbours, 0.0)
+    rarity, pardoned = raw_rarity, pardon > 0.5 and raw_rarity <= OUTLIER
     if pardon > 0:
         score, rarity = significance(calibration, distance, style[LENGTH], neighbours, pardon)
     score, p_value = _published(score, stretched(calibration, rarity))
-    style_drift, score_drift = track(drift, window, style, score, unpardoned <= DOUBTFUL)
-    if calibrate and not pardoned and neighbours >= _FIRST_COMPARED:
-        observe(calibration, distance, style[LENGTH], neighbours, unpardoned)
-    if p_value > learn_above:
-        add(window, style, terms, body, space.weights, REPRIEVES * (p_value < _UNUSUAL and not pardoned))
     cityblock, cosine, chebyshev = (
         _three_decimals(distances[1]),
         _three_decimals(distances[2]),
         _three_decimals(distances[3]),
     )
-    return score, p_value, cityblock, cosine, chebyshev, rarity, style_drift, score_drift
+    return score, p_value, cityblock, cosine, chebyshev, distance, rarity, raw_rarity, pardoned
+
+
+@entry_kernel
+def _update(
+    window: Window,
+    calibration: Calibration,
+    drift: NDArray[np.float64],
+    weights: NDArray[np.uint8],
+    profile: bytes,
+    body: int,
+    score: float,
+    distance: float,
+    rarity: float,
+    calibrate: bool,
+    reprieves: int,
+) -> tuple[float, float]:
+    """With `reprieves` under 0 the article is not learned."""
+    style, terms = split(profile)
+    sums = track(drift, window, style, score, rarity <= DOUBTFUL)
+    if calibrate and window.state[LIVE] >= _FIRST_COMPARED:
+        observe(calibration, distance, style[LENGTH], window.state[LIVE], rarity)
+    if reprieves >= 0:
+        add(window, style, terms, body, weights, reprieves)
+    return sums

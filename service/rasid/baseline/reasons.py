@@ -8,7 +8,6 @@ from rasid.baseline.drift import FALL, RECENT, RISE
 from rasid.baseline.moments import MEAN
 from rasid.baseline.profile import STYLE, natural, split
 from rasid.baseline.window import Window, style_spread, z_score
-from rasid.checks.measurement import Measurement
 from rasid.compiled import kernel
 from rasid.records import Reason
 
@@ -17,12 +16,12 @@ _NOTABLE, _DECISIVE = 2.5, 5.0  # z-scores
 _RARE_USES = 1
 
 
-def explain(measured: Measurement, window: Window, marks: NDArray[np.uint8]) -> list[Reason]:
+def explain(profile: bytes, spelled: str, window: Window, marks: NDArray[np.uint8]) -> list[Reason]:
     """The features that stand out most and the heaviest words that the window lacks, the weightier kind first."""
-    style, terms = split(measured.profile)
+    style, terms = split(profile)
     z = np.abs(_z_scores(window, style)[:LENGTH])
     named = [_style_reason(window, feature, float(style[feature])) for feature in _leading(z, _NOTABLE)]
-    spellings = measured.spellings.split()
+    spellings = spelled.split()
     uses = _uses(window, terms[: len(spellings)], marks).tolist()
     words = [word for word, used in zip(spellings, uses, strict=False) if used <= _RARE_USES and not word.isdigit()]
     quoted = [Reason("vocabulary", words=words[:_WORDS_QUOTED])] if words else []

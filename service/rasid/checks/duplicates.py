@@ -1,17 +1,17 @@
 """Texts that come again: the same article on a later poll, or one body under many ids, such as a cookie notice."""
 
-from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
 
 from rasid.arabic.hashing import chain
-from rasid.arabic.letters import CLASSES, PLANE, Char
 from rasid.arabic.lexicon import Word
-from rasid.arabic.scan import Scan
+from rasid.arrays import fill
+from rasid.checks.check import Check, Finding
 from rasid.compiled import entry_kernel, kernel
+from rasid.incidents.case import Case
+from rasid.records import Reason
 
 NEW, DUPLICATE, THIRD_BODY, KNOWN_BODY = range(4)
 REMEMBERED = 2048  # articles, for duplicates
@@ -40,12 +40,28 @@ def new_memory() -> Memory:
     return Memory(counts, articles, run, known)
 
 
-def fingerprints(scanned: Scan, ids: list[str]) -> tuple[list[int], list[int], list[int]]:
-    """For each text: a hash of its id, one of its exact text, and one of its body less any date or code in it."""
-    chars, edges = scanned.chars.data, scanned.edges.tolist()
-    texts = [xxh3_64_intdigest(chars[start:end]) & _INT63 for start, end in list(pairwise(edges))[1::2]]
-    bodies = _bodies(scanned, np.array(texts, np.int64)).tolist()
-    return [xxh3_64_intdigest(name.encode(errors="surrogatepass")) & _INT63 for name in ids], texts, bodies
+class Duplicates(Check[None, Memory]):
+    name, order, screens = "duplicates", 20, True
+    causes = {"repeated_body": "have the same body as other articles"}
+
+    def new_state(self) -> Memory:
+        return new_memory()
+
+    def score(self, article: Any, part: None) -> Finding | None:
+        if article.parts.junk:
+            return None
+        marks = article.fingerprints
+        seen = recall(Memory(*(array.copy() for array in self.state)), marks.id, marks.text, marks.body)
+        if seen <= DUPLICATE:
+            return Finding(duplicate_of=article.id) if seen else None
+        return Finding([Reason("repeated_body")], retracts=marks.body * (seen == THIRD_BODY))
+
+    def learn(self, case: Case, part: None, finding: Finding | None) -> None:
+        if finding or case.status != "unusable":
+            recall(self.state, case.fingerprints.id, case.fingerprints.text, case.fingerprints.body)
+
+    def migrate(self, version: int, stored: dict[str, Any]) -> None:
+        fill(self.state, stored["arrays"][6:])
 
 
 @entry_kernel
@@ -87,24 +103,3 @@ def _recall_article(memory: Memory, article: int) -> int:
         articles[newest] = article
         memory.counts[_ARTICLES] += 1
     return DUPLICATE if age < REMEMBERED else NEW
-
-
-@kernel
-def _bodies(scanned: Scan, texts: NDArray[np.int64]) -> NDArray[np.int64]:
-    """A hash of each body's Arabic words. A bulletin, whose many figures are its news, keeps its exact hash."""
-    bodies, chars, kinds = np.empty(len(texts), np.int64), scanned.chars, scanned.kinds
-    for text in range(len(texts)):
-        body = figures = 0
-        counted = False
-        for token in range(scanned.title_ends[text], scanned.bounds[text + 1]):
-            if kinds[token] & Word.ARABIC:
-                body = body if kinds[token] & _CALENDAR else chain(body, 1_000_003, scanned.words[token])
-                counted = False
-            else:
-                # Digits joined by marks or Latin letters, as in a time or a UUID, are one figure.
-                counted &= not Char.SPACE <= CLASSES[min(chars[scanned.starts[token] - 1], PLANE - 1)] <= Char.NEWLINE
-                number = kinds[token] & Word.NUMBER != 0
-                figures += number and not counted
-                counted |= number
-        bodies[text] = (texts[text] if figures >= _BULLETIN_FIGURES else body) & _INT63 | 1
-    return bodies

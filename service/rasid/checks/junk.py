@@ -9,8 +9,9 @@ from rasid.arabic.hashing import chain, mix
 from rasid.arabic.letters import Char
 from rasid.arabic.lexicon import Word
 from rasid.arabic.scan import Scan, Total
+from rasid.checks.check import Batch, Check, Finding
 from rasid.compiled import kernel, tight_kernel
-from rasid.records import JunkCode
+from rasid.records import Article, JunkCode, Reason
 
 
 class _Junk(IntEnum):
@@ -28,9 +29,23 @@ _ARABIC, _NUMBER, _STOP, _PERSIAN_URDU = (
 _PHRASES = 768  # repetition is looked for in so many tokens
 
 
-def junk_codes(scanned: Scan) -> list[JunkCode | None]:
-    """For each text, why it is unusable, or None."""
-    return [_CODES[code] for code in _classify_all(scanned).tolist()]
+class Junk(Check[JunkCode | None, None]):
+    """The part is why the text is unusable, or None."""
+
+    name, order, screens = "junk", 10, True
+    causes = {
+        "empty": "have no text",
+        "garbled": "have garbled text",
+        "not_arabic": "are not in Arabic",
+        "not_prose": "are lists, menus or code instead of prose",
+    }
+
+    @staticmethod
+    def measure(batch: Batch) -> list[JunkCode | None]:
+        return [_CODES[code] for code in _classify_all(batch.scanned).tolist()]
+
+    def score(self, article: Article, part: JunkCode | None) -> Finding | None:
+        return Finding([Reason(part)]) if part else None
 
 
 @kernel

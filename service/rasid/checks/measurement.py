@@ -2,43 +2,35 @@
 
 from typing import Any
 
-from msgspec import Struct
+from msgspec import UNSET, UnsetType, defstruct
 
-from rasid.records import Example, JunkCode, Position
+from rasid.checks.catalogue import CHECKS, types_of
+from rasid.incidents.case import Fingerprints
+from rasid.records import Article, Category
 
-EXCERPT = 200
+# The checks read so much of a text: about 30,000 words, which always fit a Kafka message of the default size.
+CHECKED_CHARS = 200_000
+
+# A field for each check. It is stored under the check's name and version, so a part that another version
+# measured is not misread: it is missing, and the judge measures the text again.
+Parts: Any = defstruct(
+    "Parts",
+    [(check.name, types_of(check)[0] | UnsetType, UNSET) for check in CHECKS],
+    rename={check.name: f"{check.name}{check.version}" for check in CHECKS},
+    gc=False,
+)
 
 
-class Measurement(Struct, array_like=True, tag="m", gc=False):
-    """An article without its text. It is stored in Kafka, so its fields are part of the state format.
+class Measurement(Article, kw_only=True, gc=False):
+    """An article with what each check measured in it. It is stored in Kafka, so it is part of the state format.
 
-    `opening` is the start of the text as it came. `id_hash`, `text_hash` and `body_hash` are its fingerprints.
+    `text` is the first `CHECKED_CHARS` characters, and `tail` is the rest. `cut` means that some of the text was
+    dropped on the way to the judge.
     """
 
-    id: str
-    source: str
-    url: str | None
-    title: str | None
-    published: Any
-    input: Position | None
-    timestamp: int | None
-    junk: JunkCode | None
-    label: str
-    confidence: float
+    tail: str = ""
+    cut: bool = False
+    fingerprints: Fingerprints
+    category: Category
     model: str
-    opening: str
-    profile: bytes
-    spellings: str
-    id_hash: int
-    text_hash: int
-    body_hash: int
-
-    @property
-    def excerpt(self) -> str:
-        """The opening on one line."""
-        return " ".join(self.opening.split())
-
-    @property
-    def example(self) -> Example:
-        """The article as an incident shows it."""
-        return Example(self.id, self.url, self.title, self.excerpt)
+    parts: Parts

@@ -1,6 +1,12 @@
 """How long a source usually pauses between new articles, by Kafka's timestamps."""
 
-from msgspec import Struct
+from typing import Any
+
+from msgspec import Struct, convert
+
+from rasid.checks.check import Check
+from rasid.incidents.case import Case
+from rasid.records import SourceHealth
 
 _DAY = 86_400_000
 _DAYS_KEPT = 15
@@ -37,3 +43,23 @@ class Rhythm(Struct, gc=False):
         if self.last is None or self.articles < _ENOUGH or self.last - self.first < _DAY:
             return None
         return sorted(self.pauses)[-2 if len(self.pauses) == _DAYS_KEPT else -1] / 1000
+
+
+class Silence(Check[None, Rhythm]):
+    """Flags nothing. The judge has no clock, so an alert compares what this reports with the time."""
+
+    name, order, screens = "silence", 90, True
+
+    def new_state(self) -> Rhythm:
+        return Rhythm()
+
+    def learn(self, case: Case, part: None, finding: None) -> None:
+        if case.article.timestamp is not None and case.status != "duplicate":
+            self.state.note(case.article.timestamp)
+
+    def report(self, health: SourceHealth) -> None:
+        last = self.state.last
+        health.last_article, health.usual_pause = None if last is None else last / 1000, self.state.usual_pause
+
+    def migrate(self, version: int, stored: dict[str, Any]) -> None:
+        self.state = convert(stored["rhythm"], Rhythm)

@@ -7,7 +7,7 @@ from rasid.policy import WARM_UP
 from rasid.sources.source import Source
 
 
-class Roster:
+class Registry:
     """Newcomers make room for one another, so a flood of one-off names cannot push established sources out.
 
     The one evicted is the newcomer that has been silent longest. Only when newcomers hold under a tenth of the

@@ -1,200 +1,130 @@
-"""One source over time: what becomes of each of its records, and when it breaks, changes or recovers."""
+"""One source: it takes each record through the checks, and gives the verdict."""
 
-from msgspec import UNSET
+from collections.abc import Callable
+from typing import Any, get_args
 
-from rasid.arabic.features import FEATURES
-from rasid.baseline.baseline import DOUBTFUL, OUTLIER, REPRIEVES, Assessment, Baseline, Sample
-from rasid.baseline.drift import RECENT, SCORE, SHIFT
-from rasid.baseline.held import Held
-from rasid.baseline.reasons import explain, moved_features
-from rasid.baseline.window import remove
-from rasid.baseline.workspace import Workspace
-from rasid.checks.duplicates import DUPLICATE, NEW, THIRD_BODY, new_memory, recall
+from msgspec import UNSET, Struct
+from msgspec.structs import astuple
+
+from rasid.checks.catalogue import CHECKS, PHRASES, SCREENING
+from rasid.checks.check import Finding, Setup, Spans
 from rasid.checks.measurement import Measurement
-from rasid.checks.silence import Rhythm
+from rasid.incidents.case import Case
+from rasid.incidents.tracker import Incidents
 from rasid.policy import Policy
-from rasid.records import (
-    Anomaly,
-    Category,
-    Incident,
-    JunkCode,
-    Reason,
-    Resolution,
-    SourceHealth,
-    Status,
-    Verdict,
-)
-from rasid.sources.incidents import Episode
+from rasid.records import Decision, JunkCode, OpenIncident, Reason, SourceHealth, Verdict
 
-ADOPT_AFTER = 256  # articles for which a shift must last
-_ADOPT_ANYWAY = 320  # by now a shift that was ending has ended
-_BROKEN_AT, _GUARDED_AT, _CHANGED_AT = 6.0, 2.5, 9.0  # evidence
-_USABLE, _ORDINARY = -1 / 16, -1 / 8  # the weights of good records, which set the share of bad ones that is borne
-_GUARD = 0.1  # while outliers keep coming, calibration stands still and articles under this p-value are not learned
-_SUDDEN = 4.0  # a drift of the score at which the outliers are the whole source, not a minority in it
-_STIRRING = SHIFT / 4
-_RATE_SPAN = 1000
+_JUNK = frozenset(get_args(JunkCode))
+_RATE_SPAN = 1000  # articles over which the flag rate is averaged
+
+# Gives an article's measurement without these stretches of its text.
+Strip = Callable[[Measurement, Spans], Measurement]
+
+
+class Snapshot(Struct, gc=False):
+    """A source's stored state before its latest decision, compressed, and the incidents that the decision closed."""
+
+    decision: Decision
+    state: bytes
+    closed: list[str] | None = None
 
 
 class Source:
-    """Two episodes can run at once: `broken` follows unusable records, and `changed` follows readable ones.
+    """`turn` orders the sources of a judge by their latest record."""
 
-    While the source has shifted, `deferred` takes every scored article and the window stands still.
-    """
-
-    def __init__(self, name: str, policy: Policy, space: Workspace) -> None:
-        self.name, self.rate = name, policy.rate_for(name)
-        self.baseline = Baseline(policy, space)
-        self.memory = new_memory()
-        self.rhythm = Rhythm()
-        self.held = Held()
-        self.deferred: list[Sample] | None = None
-        self.broken: Episode | None = None
-        self.changed: Episode | None = None
+    def __init__(self, name: str, policy: Policy, shared: dict[str, Any]) -> None:
+        self.name = name
+        self.incidents = Incidents(name, PHRASES)
+        self.setup = Setup(policy, policy.rate_for(name), self.incidents, shared)
+        self.checks = [check(self.setup) for check in CHECKS]
         self.records = self.scored = self.turn = 0
         self.flag_rate = 0.0
+        self.snapshot: Snapshot | None = None
 
-    def judge(self, measured: Measurement, incidents: list[Incident]) -> Verdict:
-        """The verdict on the source's next record. Incidents that it opens or closes are added to `incidents`."""
+    def judge(self, measured: Measurement, strip: Strip) -> tuple[Verdict, Measurement]:
+        """The verdict on the source's next record, and the record without boilerplate."""
         self.records += 1
-        seen = (
-            recall(self.memory, measured.id_hash, measured.text_hash, measured.body_hash) if not measured.junk else NEW
+        case, parts = Case(measured, measured.fingerprints, self.records, []), astuple(measured.parts)
+        findings = self._score(measured, parts, 0, SCREENING)
+        junk = self._screen(case, findings) if any(findings) else None
+        if junk is None and case.duplicate_of is None:
+            if spans := next((finding.boilerplate for finding in findings if finding and finding.boilerplate), None):
+                case.article = measured = strip(measured, spans)
+                parts = parts[:SCREENING] + astuple(measured.parts)[SCREENING:]
+            findings += self._score(measured, parts, SCREENING, len(parts))
+            self._conclude(case, findings)
+        for check, part, finding in zip(self.checks, parts, findings, strict=False):
+            if part is not UNSET:
+                check.learn(case, part, finding)
+        verdict = Verdict(
+            id=measured.id,
+            source=measured.source,
+            url=measured.url,
+            title=measured.title,
+            published=measured.published,
+            status=case.status,
+            flagged=bool(case.reasons),
+            anomaly=case.anomaly,
+            category=None if junk else measured.category,
+            reasons=case.reasons,
+            excerpt=case.excerpt if case.reasons else UNSET,
+            model=measured.model,
+            input=measured.input,
+            incident=case.incident,
+            duplicate_of=case.duplicate_of,
         )
-        junk = measured.junk or (None if seen <= DUPLICATE else "repeated_body")
-        if junk or self.broken:
-            self._follow_junk(measured, junk, seen, incidents)
-        if seen == DUPLICATE:
-            return _verdict(measured, "duplicate", None, [])
-        if measured.timestamp is not None:
-            self.rhythm.note(measured.timestamp)
-        if junk:
-            return _verdict(measured, "unusable", None, [Reason(junk)])
-        if self.baseline.warm:
-            return self._score(measured, incidents)
-        self.baseline.assess(measured.profile, measured.body_hash, 0.0, True)
-        return _verdict(measured, "warming", None, [])
+        return verdict, measured
 
-    def accept(self, article: str | None) -> list[Incident]:
-        """Learn one held article as normal, or with None all that is held aside, which ends a change."""
-        deferred = self.deferred if article is None and self.deferred else []
-        if len(deferred) >= ADOPT_AFTER // 2:
-            return self._adopt("accepted")
-        chosen = self.held.take(lambda sample: article in (None, sample.id))
-        self.baseline.vouch_for(chosen)
-        for sample in dict.fromkeys(chosen + deferred):
-            self.baseline.learn(sample, 0)
-        if article is not None:
-            return []
-        if self.changed and self.changed.cause:
-            self.baseline.settle()
-        return self._end_change("accepted")
-
-    def close(self, resolution: Resolution) -> list[Incident]:
-        """End whatever incidents are open, as the source is about to be forgotten."""
-        episodes = (episode for episode in (self.broken, self.changed) if episode)
-        return [event for episode in episodes for event in episode.close(self.name, resolution)]
+    def boilerplate_in(self, measured: Measurement) -> Spans:
+        """What `judge` would leave out of this record, if it came now."""
+        return ()
 
     def health(self) -> SourceHealth:
         """The source's present condition."""
-        recent, last = self.baseline.drift[RECENT].tolist(), self.rhythm.last
-        return SourceHealth(
-            records=self.records,
-            window=self.baseline.size,
-            warm=self.baseline.warm,
-            false_alarm_rate=self.rate,
-            flag_rate=self.flag_rate,
-            score=recent[SCORE],
-            held=len({sample.id for sample in (*self.held.samples, *(self.deferred or ()))}),
-            incident=(self.broken and self.broken.cause) or (self.changed and self.changed.cause) or None,
-            drift={feature.name: z for feature, z in zip(FEATURES, recent, strict=False)},
-            last_article=None if last is None else last / 1000,
-            usual_pause=self.rhythm.usual_pause,
-        )
+        health = SourceHealth(self.records, self.setup.rate, self.flag_rate)
+        health.incidents = [OpenIncident(state.id, state.cause) for state in self.incidents.opened() if state.cause]
+        health.incident = health.incidents[0].cause if health.incidents else None
+        for check in self.checks:
+            check.report(health)
+        return health
 
-    def _score(self, measured: Measurement, incidents: list[Incident]) -> Verdict:
-        baseline, changed = self.baseline, self.changed
-        guarded = changed is not None and (changed.evidence >= _GUARDED_AT or self.deferred is not None)
-        guard = 1.0 if self.deferred is not None else _GUARD if guarded else 0.0
-        assessment = baseline.assess(measured.profile, measured.body_hash, max(self.rate, guard), not guarded)
-        score, p_value, cityblock, cosine, chebyshev, rarity, style_drift, score_drift = assessment
-        reasons = explain(measured, baseline.window, baseline.space.marks) if p_value <= self.rate else []
-        if reasons:
-            self.held.keep(Sample(measured.id, measured.profile, measured.body_hash), rarity)
-            for sample in () if guarded else self.held.take_series(baseline):
-                baseline.learn(sample, REPRIEVES)
-        self.scored += 1
-        self.flag_rate += (bool(reasons) - self.flag_rate) / min(self.scored, _RATE_SPAN)
-        if changed or rarity <= DOUBTFUL or style_drift >= _STIRRING or score_drift >= _STIRRING:
-            self._follow_change(measured, assessment, reasons, incidents)
-        return _verdict(measured, "scored", Anomaly(score, p_value, cityblock, cosine, chebyshev), reasons)
+    def _score(self, measured: Measurement, parts: tuple[Any, ...], first: int, end: int) -> list[Finding | None]:
+        """A part is missing only from a measurement of format 1, which has no text to measure again."""
+        checks = self.checks
+        return [None if parts[at] is UNSET else checks[at].score(measured, parts[at]) for at in range(first, end)]
 
-    def _follow_junk(self, measured: Measurement, junk: JunkCode | None, seen: int, incidents: list[Incident]) -> None:
-        if seen == THIRD_BODY:
-            self._unlearn(measured.body_hash)
-        episode = self.broken = self.broken or Episode.starting_at(measured, self.records)
-        episode.count(1.0 if junk else _USABLE, bool(junk))
+    def _screen(self, case: Case, findings: list[Finding | None]) -> Reason | None:
+        """Settle a record that is a duplicate or unusable, in that order. Returns its first junk reason."""
+        found = [finding for finding in findings if finding]
+        junk = next((reason for finding in found for reason in finding.reasons if reason.code in _JUNK), None)
+        case.duplicate_of = next((finding.duplicate_of for finding in found if finding.duplicate_of is not None), None)
+        if case.duplicate_of is not None:
+            case.status = "duplicate"
+            return junk
+        for finding in found:
+            for check in self.checks if finding.retracts else ():
+                check.forget(finding.retracts)
         if junk:
-            episode.cite(measured, junk)
-        if episode.cause is None and episode.evidence >= _BROKEN_AT:
-            incidents.append(episode.open(self.name, episode.commonest_cause, []))
-        elif episode.is_over:
-            incidents += episode.close(self.name, "recovered")
-            self.broken = None
+            case.status = "unusable"
+            self.incidents.follow(case, [junk], ())
+        return junk
 
-    def _follow_change(
-        self, measured: Measurement, assessment: Assessment, reasons: list[Reason], incidents: list[Incident]
-    ) -> None:
-        *_, rarity, style_drift, score_drift = assessment
-        drift = max(style_drift, score_drift)
-        episode = self.changed = self.changed or Episode.starting_at(measured, self.records)
-        episode.count(1.0 if rarity <= OUTLIER else 0.5 if rarity <= DOUBTFUL else _ORDINARY, bool(reasons))
-        if reasons or drift >= _STIRRING or not episode.examples:
-            episode.cite(measured, reasons[0].code if reasons else None)
-        if episode.cause is None and (drift >= SHIFT or episode.evidence >= _CHANGED_AT):
-            shifted = style_drift >= SHIFT / 2 or score_drift >= _SUDDEN
-            moved = moved_features(self.baseline.window, self.baseline.drift, shifted and style_drift >= _SUDDEN)
-            incidents.append(episode.open(self.name, "shift" if shifted else episode.commonest_cause, moved))
-        if drift < _STIRRING:
-            self.deferred = None
-            if episode.is_over:
-                incidents += self._end_change("recovered")
-        elif self.deferred is not None:
-            self.deferred.append(Sample(measured.id, measured.profile, measured.body_hash))
-            if len(self.deferred) >= (ADOPT_AFTER if drift >= 0.9 * SHIFT else _ADOPT_ANYWAY):
-                incidents += self._adopt("adopted")
-        elif episode.cause and drift >= SHIFT / 2:
-            self.deferred = []
-
-    def _adopt(self, resolution: Resolution) -> list[Incident]:
-        """Start the baseline afresh from the articles since the shift."""
-        self.baseline = self.baseline.rebuilt(self.deferred or ())
-        self.held = Held()
-        return self._end_change(resolution)
-
-    def _end_change(self, resolution: Resolution) -> list[Incident]:
-        episode, self.changed, self.deferred = self.changed, None, None
-        return episode.close(self.name, resolution) if episode else []
-
-    def _unlearn(self, body: int) -> None:
-        remove(self.baseline.window, body)
-        self.held.take(lambda sample: sample.body == body)
-        if self.deferred:
-            self.deferred = [sample for sample in self.deferred if sample.body != body]
-
-
-def _verdict(measured: Measurement, status: Status, anomaly: Anomaly | None, reasons: list[Reason]) -> Verdict:
-    return Verdict(
-        id=measured.id,
-        source=measured.source,
-        url=measured.url,
-        title=measured.title,
-        published=measured.published,
-        status=status,
-        flagged=bool(reasons),
-        anomaly=anomaly,
-        category=None if status == "unusable" else Category(measured.label, measured.confidence),
-        reasons=reasons,
-        excerpt=measured.excerpt if reasons else UNSET,
-        model=measured.model,
-        input=measured.input,
-    )
+    def _conclude(self, case: Case, findings: list[Finding | None]) -> None:
+        """Gather the reasons of a usable article. Those that come with a score are no damage, and stand last."""
+        certain: list[Reason] = []
+        provisional: list[Reason] = []
+        scored = None
+        for finding in findings:
+            if finding is None:
+                continue
+            if finding.anomaly:
+                scored = finding
+            elif finding.reasons:
+                (provisional if finding.provisional else certain).extend(finding.reasons)
+        if certain or provisional or self.incidents.tracked.faults:
+            self.incidents.follow(case, certain, provisional)
+        if scored:
+            case.status, case.anomaly = "scored", scored.anomaly
+            case.reasons += scored.reasons
+            self.scored += 1
+            self.flag_rate += (bool(case.reasons) - self.flag_rate) / min(self.scored, _RATE_SPAN)

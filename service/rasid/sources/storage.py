@@ -1,83 +1,62 @@
-"""A source's whole state as bytes: a mark, the format version, a checksum, and MessagePack.
+"""A source's whole state as bytes: a mark, the format, a checksum, and MessagePack.
 
-Arrays are stored as their little-endian bytes, so a restored source carries on exactly as it would have.
+Each check's state is a part with its own name and version. A part that is missing starts empty, so a new check needs
+no new format. A part is refused if its arrays have other shapes, or if it was stored with other bundled tables.
 """
 
 import struct
-from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
+from msgspec import Raw, Struct
+from xxhash import xxh3_64_hexdigest, xxh3_64_intdigest
 
-from rasid.baseline.accepted import Accepted
-from rasid.baseline.baseline import Sample
-from rasid.baseline.calibration import metric_of
-from rasid.baseline.held import Held
-from rasid.baseline.window import STALE, Window, new_window, oldest_first, resized, term_places
-from rasid.baseline.workspace import Workspace
-from rasid.checks.silence import Rhythm
+from rasid.arrays import decode_array, encode_array
+from rasid.checks.catalogue import types_of
+from rasid.checks.check import Check
 from rasid.errors import RasidError
-from rasid.policy import METRICS, Policy
-from rasid.sources.incidents import Episode
-from rasid.sources.source import Source
+from rasid.incidents.tracker import Tracked
+from rasid.policy import Policy
+from rasid.sources.migrations import source_from_format_1
+from rasid.sources.source import Snapshot, Source
 
-FORMAT = 1
+FORMAT = 2
 _MARK = b"RSDS"
 _HEADER = struct.Struct("<4sHQ")
+_encode = msgspec.msgpack.Encoder(enc_hook=encode_array).encode
 
 
-class _StoredWindow(msgspec.Struct):
-    slots: int
-    arrays: list[bytes]
-    terms: bytes
+class _Part(Struct):
+    version: int
+    tables: str
+    state: Raw
 
 
-class _Stored(msgspec.Struct):
+class _Stored(Struct):
     name: str
     records: int
     scored: int
     turn: int
     flag_rate: float
-    warm: bool
-    settling: int
-    window: _StoredWindow
-    accepted: Accepted | None
-    arrays: list[bytes]
-    rhythm: Rhythm
-    held: Held
-    deferred: list[Sample] | None
-    broken: Episode | None
-    changed: Episode | None
+    incidents: Tracked
+    parts: dict[str, _Part]
+    snapshot: Snapshot | None
 
 
-def dump(source: Source) -> bytes:
+def dump(source: Source, with_snapshot: bool = True) -> bytes:
     """The state of a source."""
-    stored = _Stored(
-        name=source.name,
-        records=source.records,
-        scored=source.scored,
-        turn=source.turn,
-        flag_rate=source.flag_rate,
-        warm=source.baseline.warm,
-        settling=source.baseline.settling,
-        window=_dump_window(source.baseline.window),
-        accepted=source.baseline.accepted,
-        arrays=_trimmed(_source_arrays(source)),
-        rhythm=source.rhythm,
-        held=source.held,
-        deferred=source.deferred,
-        broken=source.broken,
-        changed=source.changed,
-    )
-    body = msgspec.msgpack.encode(stored)
+    parts = {
+        check.name: _Part(check.version, _digest(type(check)), Raw(_encode(check.dump()))) for check in source.checks
+    }
+    counts = source.records, source.scored, source.turn, source.flag_rate
+    snapshot = source.snapshot if with_snapshot else None
+    body = _encode(_Stored(source.name, *counts, source.incidents.tracked, parts, snapshot))
     return _HEADER.pack(_MARK, FORMAT, xxh3_64_intdigest(body)) + body
 
 
-def load(data: bytes, policy: Policy, space: Workspace) -> Source:
-    """A source from its state. One stored under another window size or metric keeps its articles."""
+def load(data: bytes, policy: Policy, shared: dict[str, Any]) -> Source:
+    """A source from its state, in this format or an earlier one."""
     if len(data) < _HEADER.size or not data.startswith(_MARK):
         raise RasidError("this is not the stored state of a source")
     _, version, checksum = _HEADER.unpack_from(data)
@@ -86,65 +65,37 @@ def load(data: bytes, policy: Policy, space: Workspace) -> Source:
     body = memoryview(data)[_HEADER.size :]
     if xxh3_64_intdigest(body) != checksum:
         raise RasidError("a source's stored state is damaged: its checksum does not match")
+    if version == 1:
+        return source_from_format_1(msgspec.msgpack.decode(body), policy, shared)
     stored = msgspec.msgpack.decode(body, type=_Stored)
-    source = Source(stored.name, policy, space)
+    source = Source(stored.name, policy, shared)
     source.records, source.scored, source.turn = stored.records, stored.scored, stored.turn
-    source.flag_rate, source.rhythm = stored.flag_rate, stored.rhythm
-    source.broken, source.changed = stored.broken, stored.changed
-    source.held = stored.held
-    source.deferred = stored.deferred
-    _fill(_source_arrays(source), stored.arrays)
-    baseline = source.baseline
-    baseline.window, baseline.warm, baseline.settling = _load_window(stored.window), stored.warm, stored.settling
-    baseline.accepted = stored.accepted
-    if stored.window.slots > policy.window:
-        baseline.window = resized(baseline.window, policy.window)
-    if METRICS[metric_of(baseline.calibration)] != policy.metric:
-        source.baseline = baseline.rebuilt(_samples(baseline.window))
+    source.flag_rate, source.incidents.tracked, source.snapshot = stored.flag_rate, stored.incidents, stored.snapshot
+    for check in source.checks:
+        if part := stored.parts.get(check.name):
+            try:
+                _load_part(check, part)
+            except (RasidError, ValueError) as error:
+                raise RasidError(f"the {check.name} state of {stored.name!r} cannot be used: {error}") from None
     return source
 
 
-def _source_arrays(source: Source) -> Sequence[NDArray[Any]]:
-    return (*source.baseline.calibration, source.baseline.drift, *source.memory)
+def _load_part(check: Check[Any, Any], part: _Part) -> None:
+    if part.version > check.version:
+        raise RasidError(f"it has version {part.version}, and this Rasid reads up to {check.version}: upgrade it")
+    if part.version < check.version:
+        check.migrate(part.version, msgspec.msgpack.decode(part.state))
+    elif part.tables != _digest(type(check)):
+        raise RasidError("it was stored with other bundled tables than this Rasid has")
+    else:
+        check.load(_decoder(type(check)).decode(part.state))
 
 
-def _window_arrays(window: Window) -> Sequence[NDArray[Any]]:
-    return (
-        window.state[:STALE],
-        window.moments,
-        window.styles,
-        window.norms,
-        window.sizes,
-        window.bodies,
-        window.reprieves,
-    )
+@cache
+def _digest(check: type[Check[Any, Any]]) -> str:
+    return xxh3_64_hexdigest(b"\0".join(check.tables()))
 
 
-def _trimmed(arrays: Iterable[NDArray[Any]]) -> list[bytes]:
-    """Each array up to its last element that is not zero: a young source's rings are mostly empty."""
-    flat = (array.ravel() for array in arrays)
-    return [values[: len(values) - int(np.argmax(values[::-1] != 0))].tobytes() * bool(values.any()) for values in flat]
-
-
-def _fill(arrays: Sequence[NDArray[Any]], stored: list[bytes]) -> None:
-    for array, data in zip(arrays, stored, strict=True):
-        values, flat = np.frombuffer(data, array.dtype), array.reshape(-1)
-        flat[: len(values)], flat[len(values) :] = values, 0
-
-
-def _dump_window(window: Window) -> _StoredWindow:
-    arrays = [array.tobytes() for array in _window_arrays(window)]
-    return _StoredWindow(len(window.norms), arrays, window.terms[term_places(window)].tobytes())
-
-
-def _load_window(stored: _StoredWindow) -> Window:
-    window = new_window(stored.slots)
-    _fill(_window_arrays(window), stored.arrays)
-    window.terms[term_places(window)] = np.frombuffer(stored.terms, np.uint16)
-    return window
-
-
-def _samples(window: Window) -> Iterable[Sample]:
-    for slot in oldest_first(window):
-        profile = window.styles[:, slot].tobytes() + window.terms[slot, : window.sizes[slot]].tobytes()
-        yield Sample("", profile, int(window.bodies[slot]))
+@cache
+def _decoder(check: type[Check[Any, Any]]) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(types_of(check)[1], dec_hook=decode_array)

@@ -1,0 +1,1 @@
+"""One incident mechanism for all checks: evidence, scope and summary."""

@@ -1,0 +1,192 @@
+"""The incidents of one source. Several can be open at once, each under a key.
+
+Junk and damage need no code in their checks: `follow` turns their reasons into incidents. A check with other
+evidence, such as a drift, calls `start`, `open`, `close` and `adopt` itself, under a key of its own.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+
+from msgspec import UNSET, Struct, UnsetType
+from xxhash import xxh3_64_hexdigest
+
+from rasid.incidents.case import Case
+from rasid.incidents.scope import PathCounts, prefixes_of
+from rasid.incidents.state import IncidentState
+from rasid.incidents.summary import summarise
+from rasid.records import Cause, Incident, Reason, Resolution
+
+_OPEN_AT = 6.0  # evidence: six faulty articles close together
+_GOOD = -1 / 16  # the weight of a good article, so a fault in under 1 article of 17 opens no incident
+_LAPSE = 2000  # records after which a fault that has not come again is over, even if its part of the site is silent
+_WIDESPREAD = 0.4  # the share of damaged articles at which the others are probably damaged too
+
+
+class Exemption(Struct, gc=False):
+    """A fault that an operator accepted as normal for a part of the site, at the `share` of articles it had then."""
+
+    key: str
+    scope: str | None
+    share: float
+    last_seen: int
+
+
+class Tracked(Struct, gc=False):
+    """What is stored: the faults that `follow` tracks, those that checks track themselves, and the exemptions."""
+
+    faults: list[IncidentState] = []
+    changes: dict[str, IncidentState] = {}
+    exemptions: list[Exemption] = []
+
+
+def key_of(reason: Reason) -> str:
+    """A missing title and a missing date are two faults."""
+    return f"{reason.code} {reason.field}" if reason.field else reason.code
+
+
+class Incidents:
+    """Events gather in `events` until the source takes them. `phrases` says in words what each cause means."""
+
+    def __init__(self, source: str, phrases: Mapping[Cause, str]) -> None:
+        self.source, self.tracked = source, Tracked()
+        self.events: list[Incident] = []
+        self.before_adoption: Callable[[str], None] = lambda incident: None
+        self._phrases = phrases
+
+    def opened(self) -> list[IncidentState]:
+        """The open incidents, junk and damage first."""
+        return [state for state in (*self.tracked.faults, *self.tracked.changes.values()) if state.cause]
+
+    def get(self, key: str) -> IncidentState | None:
+        """What a check tracks under this key, open or not yet."""
+        return self.tracked.changes.get(key)
+
+    def start(self, key: str, case: Case) -> IncidentState:
+        """The same, or a new state that starts at this article."""
+        if key not in self.tracked.changes:
+            self.tracked.changes[key] = self._new(key, case)
+        return self.tracked.changes[key]
+
+    def open(self, state: IncidentState, cause: Cause, reasons: list[Reason]) -> None:
+        """Make this an incident. With a scope, its counts are those of that part of the site."""
+        state.cause, state.reasons = cause, reasons
+        state.scope = state.paths.scope(state.articles, state.bad)
+        if state.scope and any(each is state for each in self.tracked.faults):
+            state.articles = state.paths.articles[state.scope]
+            state.bad = state.flagged = state.paths.faulty[state.scope]
+        state.paths = PathCounts()
+        self._publish(state, UNSET)
+
+    def close(self, state: IncidentState, resolution: Resolution) -> None:
+        """Stop tracking. There is an event only if the incident had opened."""
+        tracked = self.tracked
+        tracked.faults = [each for each in tracked.faults if each is not state]
+        tracked.changes = {key: each for key, each in tracked.changes.items() if each is not state}
+        self._publish(state, resolution)
+
+    def adopt(self, state: IncidentState) -> bool:
+        """Close a change as adopted, unless an operator has undone that before. Call it before changing any state."""
+        if state.adoptable:
+            self.before_adoption(state.id)
+            self.close(state, "adopted")
+        return state.adoptable
+
+    def accept(self, state: IncidentState, record: int) -> None:
+        """Close an incident as accepted. A fault becomes normal for its part of the site."""
+        if any(each is state for each in self.tracked.faults):
+            kept = [each for each in self.tracked.exemptions if (each.key, each.scope) != (state.key, state.scope)]
+            self.tracked.exemptions = [*kept, Exemption(state.key, state.scope, state.bad_share, record)]
+        self.close(state, "accepted")
+
+    def reopen(self, state: IncidentState, is_fault: bool, record: int) -> None:
+        """Open a closed incident again, under a new id, in place of any other with its key and scope."""
+        rivals = self.tracked.faults if is_fault else list(self.tracked.changes.values())
+        for rival in rivals:
+            if rival.key == state.key and (rival.scope == state.scope or not is_fault):
+                self.close(rival, "reset")
+        state.id, state.last_bad = xxh3_64_hexdigest(f"{state.id} {record}".encode()), record
+        if is_fault:
+            self.tracked.faults.append(state)
+        else:
+            self.tracked.changes[state.key] = state
+        self._publish(state, UNSET)
+
+    def follow(self, case: Case, certain: Sequence[Reason], provisional: Sequence[Reason]) -> None:
+        """Count an article's junk or damage reasons, and put in the case those that flag it.
+
+        A provisional reason flags only while its incident is open. Accepted damage does not flag.
+        """
+        prefixes = prefixes_of(case.article.url)
+        counted = []
+        for reason in (*certain, *provisional):
+            state = self._state_for(key_of(reason), prefixes, case)
+            exemption = self._exemption(state.key, prefixes, case.record)
+            self._count_fault(state, exemption, case, reason)
+            counted.append(state.id)
+            if state.cause:
+                case.incident = case.incident or state.id
+            if state.cause or (reason in certain and (not exemption or case.status == "unusable")):
+                case.reasons.append(reason)
+                case.damaged = True
+        for state in self.tracked.faults:
+            if state.id not in counted:
+                self._count_other(state, prefixes, case)
+
+    def _state_for(self, key: str, prefixes: list[str], case: Case) -> IncidentState:
+        """An incident with a scope takes only that part of the site, so it does not hide a fault in the rest."""
+        matching = [each for each in self.tracked.faults if each.key == key and each.scope in (None, *prefixes)]
+        if not matching:
+            matching = [self._new(key, case)]
+            self.tracked.faults += matching
+        return max(matching, key=lambda state: len(state.scope or ""))
+
+    def _exemption(self, key: str, prefixes: list[str], record: int) -> Exemption | None:
+        for exemption in self.tracked.exemptions:
+            if exemption.key == key and exemption.scope in (None, *prefixes) and record - exemption.last_seen <= _LAPSE:
+                return exemption
+        return None
+
+    def _count_fault(self, state: IncidentState, exemption: Exemption | None, case: Case, reason: Reason) -> None:
+        """An accepted fault opens an incident again only if its share rises halfway from the accepted one to all."""
+        weight = 1.0
+        if exemption:
+            exemption.last_seen, weight = case.record, 0.0 if exemption.scope else (1 - exemption.share) / 2
+        if weight == 0 and state.cause is None:
+            return
+        state.count(case, weight, True, True)
+        state.cite(case, reason.code)
+        if state.cause is None and state.evidence >= _OPEN_AT:
+            self.open(state, reason.code, [reason] if reason != Reason(reason.code) else [])
+
+    def _count_other(self, state: IncidentState, prefixes: list[str], case: Case) -> None:
+        """An unusable article says nothing about whether another fault has stopped."""
+        if case.status != "unusable" and state.scope in (None, *prefixes):
+            exemption = self._exemption(state.key, [], case.record)
+            state.count(case, -(1 + exemption.share) / 2 if exemption else _GOOD, False, False)
+            hides = state.cause in ("truncated", "foreign_passage")
+            case.damaged |= hides and state.bad_share >= _WIDESPREAD
+        if state.is_over or (state.scope and case.record - state.last_bad > _LAPSE):
+            self.close(state, "recovered")
+
+    def _new(self, key: str, case: Case) -> IncidentState:
+        name = f"{case.record} {case.fingerprints.id} {case.fingerprints.text} {self.source}"
+        return IncidentState(xxh3_64_hexdigest(name.encode(errors="surrogatepass")), case.article.input, key)
+
+    def _publish(self, state: IncidentState, resolution: Resolution | UnsetType) -> None:
+        if state.cause is None:
+            return
+        faulty, articles = state.bad * (state.cause != "shift"), max(state.articles - state.calm, state.bad)
+        event = Incident(
+            id=state.id,
+            source=self.source,
+            event="opened" if resolution is UNSET else "closed",
+            cause=state.cause,
+            summary=summarise(self._phrases[state.cause], faulty, articles, state.scope, state.reasons),
+            scope=state.scope,
+            articles=state.articles,
+            flagged=state.flagged,
+            reasons=state.reasons,
+            examples=state.examples,
+            input=state.input,
+            resolution=resolution,
+        )
+        self.events.append(event)

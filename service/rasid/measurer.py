@@ -1,0 +1,57 @@
+"""The stateless half of the engine: it scans and labels articles, and lets each check measure them."""
+
+from collections.abc import Sequence
+from itertools import repeat
+
+from msgspec import UNSET
+
+from rasid.arabic.scan import batches, scan
+from rasid.categories.model import Model
+from rasid.checks.catalogue import CHECKS
+from rasid.checks.check import Batch
+from rasid.checks.fingerprints import fingerprints
+from rasid.checks.measurement import CHECKED_CHARS, Measurement, Parts
+from rasid.records import Article
+
+
+class Measurer:
+    """An article's measurement does not depend on the others in its batch."""
+
+    def __init__(self, model: Model) -> None:
+        self.model = model
+
+    def measure(self, articles: Sequence[Article], screening: bool = True) -> list[Measurement]:
+        """One measurement for each article. Without `screening`, the screening checks' parts are left out."""
+        texts = [article.text[:CHECKED_CHARS] for article in articles]
+        return [each for run in batches(texts) for each in self._measure(articles[run], texts[run], screening)]
+
+    def _measure(self, articles: Sequence[Article], texts: list[str], screening: bool) -> list[Measurement]:
+        scanned = scan(texts, [article.title for article in articles])
+        batch, model = Batch(articles, scanned), self.model.name
+        columns = [check.measure(batch) if screening or not check.screens else repeat(UNSET) for check in CHECKS]
+        rows = zip(
+            articles,
+            texts,
+            fingerprints(scanned, [article.id for article in articles]),
+            self.model.categorise(scanned),
+            map(Parts, *columns),
+            strict=True,
+        )
+        return [
+            Measurement(
+                article.id,
+                article.source,
+                text,
+                article.title,
+                article.url,
+                article.published,
+                article.input,
+                article.timestamp,
+                tail=article.text[CHECKED_CHARS:],
+                fingerprints=hashes,
+                category=category,
+                model=model,
+                parts=parts,
+            )
+            for article, text, hashes, category, parts in rows
+        ]
