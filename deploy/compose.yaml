@@ -1,5 +1,5 @@
 # Rasid on one machine, with made-up articles flowing: docker compose -f deploy/compose.yaml up --build
-# Nothing here asks for a password, so every port is on loopback.
+# Only the console asks for a password, so every port is on loopback.
 name: rasid
 
 x-rasid: &rasid
@@ -55,7 +55,19 @@ services:
     <<: *rasid
     entrypoint: [/opt/rasid/venv/bin/python, /sample.py]
     volumes: [./compose/sample.py:/sample.py:ro]
-    # The worker creates the topic.
+    depends_on:
+      kafka: {condition: service_healthy}
+
+  console:
+    <<: *rasid
+    entrypoint: [/bin/sh, /console.sh]
+    ports: ["127.0.0.1:6067:6067"]
+    volumes: [./compose/console.sh:/console.sh:ro]
+    environment:
+      RASID_BROKERS: kafka:19092
+      RASID_CONSOLE_LISTEN: 0.0.0.0:6067
+      RASID_CONSOLE_DATABASE: /tmp/console.db
+      RASID_CONSOLE_PASSWORD: ${RASID_CONSOLE_PASSWORD:-}
     depends_on:
       worker: {condition: service_healthy}
 

@@ -5,13 +5,15 @@ Every half hour one source breaks for seven minutes, which is long enough for it
 
 import itertools
 import json
-import os
 import time
 from collections.abc import Iterator
 from random import Random
 
 from confluent_kafka import Producer
 
+from rasid.kafka.cluster import Cluster
+from rasid.kafka.settings import WorkerSettings
+from rasid.kafka.topics import DEFAULT_PARTITIONS
 from rasid.sample import PASSAGES, junk, story
 from rasid.sample.stream import BROKEN_SOURCE, SOURCES
 
@@ -31,7 +33,11 @@ def articles(rng: Random, moment: float, broken: bool = False) -> Iterator[tuple
 
 
 def main() -> None:
-    producer = Producer({"bootstrap.servers": os.environ["RASID_BROKERS"], "enable.idempotence": True})
+    # An input topic is the crawler's to create.
+    cluster = Cluster(WorkerSettings.load())
+    cluster.connect()
+    cluster.create("articles", DEFAULT_PARTITIONS)
+    producer = Producer(cluster.options | {"enable.idempotence": True})
     start = int(time.time())
     rng = Random(start)
 

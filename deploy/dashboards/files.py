@@ -1,6 +1,8 @@
 """The dashboards as JSON files."""
 
+import json
 from pathlib import Path
+from typing import Any
 
 from grafana_foundation_sdk.cog.encoder import JSONEncoder
 
@@ -12,5 +14,11 @@ FOLDER = Path(__file__).parents[2] / "helm/rasid/files/dashboards"
 
 def rendered() -> dict[str, str]:
     """Each file's name and text."""
-    encode = JSONEncoder(sort_keys=True, indent=2).encode
-    return {f"{board.uid}.json": encode(board) + "\n" for board in (fleet(), source())}
+    files = {}
+    for board in (fleet(), source()):
+        content: dict[str, Any] = json.loads(JSONEncoder().encode(board))
+        for link in content["links"]:
+            # The SDK always sets this, and newer Grafana then hides the link in a menu.
+            del link["placement"]
+        files[f"{board.uid}.json"] = json.dumps(content, sort_keys=True, indent=2) + "\n"
+    return files

@@ -3,8 +3,9 @@
 from grafana_foundation_sdk.models.dashboard import Dashboard
 
 from deploy.dashboards.parts import (
+    BROKEN,
     CHANGE,
-    JUNK,
+    DAMAGE,
     Column,
     Panel,
     board,
@@ -27,12 +28,28 @@ def fleet() -> Dashboard:
         "Is it us or the crawler?": [*_vital_signs(), *_flow()],
         "Which sources?": _worst_sources(),
         "Since when?": [
-            incidents("Red is junk; orange is a readable change.", "{{source}}: {{cause}}", "source, cause", "{@", 8)
+            incidents(
+                "Red is junk or damage, orange a readable change, and blue new boilerplate.",
+                "{{source}}: {{cause}}",
+                "source, cause",
+                "{@",
+                8,
+            )
         ],
         "Why?": _causes(),
+        "What about?": _subjects(),
         "Workers": _workers(),
     }
-    return board("rasid-fleet", "Rasid: fleet", rows)
+    return board("rasid-fleet", "Rasid: fleet", "/", rows)
+
+
+def _sources_with(causes: str) -> str:
+    """A source counts once, however many incidents it has. One without series of its own counts once for each."""
+    named = f"rasid_source_incident{{@, {causes}}}"
+    return (
+        f"sum(rasid_open_incidents{{@, {causes}}}) - (count({named}) or vector(0))"
+        f" + (count(count by (source) ({named})) or vector(0))"
+    )
 
 
 def _vital_signs() -> list[Panel]:
@@ -66,15 +83,15 @@ def _vital_signs() -> list[Panel]:
         ),
         number(
             "Sources broken",
-            "Open incidents whose cause is junk.",
-            f"sum(rasid_open_incidents{{@, {JUNK}}})",
+            "Those with an open incident whose cause is junk or damage.",
+            _sources_with(BROKEN),
             "none",
             {None: "green", 1: "red"},
         ),
         number(
             "Sources changed",
-            "Open incidents whose articles are readable.",
-            f"sum(rasid_open_incidents{{@, {CHANGE}}})",
+            "Those with an open incident whose articles are whole, but unlike the past ones.",
+            _sources_with(CHANGE),
             "none",
             {None: "green", 1: "orange"},
         ),
@@ -119,7 +136,23 @@ def _worst_sources() -> list[Panel]:
     unusable, flags = total(', status="unusable"'), per_source("rasid_source_flag_ratio")
     pause = per_source("rasid_source_usual_pause_seconds")
     over_budget = f"({flags} > 0) / {per_source('rasid_source_false_alarm_budget_ratio')}"
+    damaged = f"sum by (source) (increase(rasid_source_flag_reasons_total{{@, {DAMAGE}}}[$__range]))"
+    volume, usual = per_source("rasid_source_volume_articles"), per_source("rasid_source_usual_volume_articles")
     return [
+        sources(
+            "Open incidents",
+            "A source can have one for each cause. The console quotes the offending text.",
+            [Column("open", "max by (source, cause) (rasid_source_incident{@})", "none")],
+            "None",
+        ),
+        sources(
+            "Most damage",
+            "Flags for damage in this time range, such as a cut-off text or a wrong title, against all records.",
+            worst(
+                "share", f"({damaged} > 0) / {total('')}", "percentunit", Column("flags", f"round({damaged})", "short")
+            ),
+            "None",
+        ),
         sources(
             "Most junk",
             "Unusable records in this time range, and their share of the source's records.",
@@ -144,6 +177,12 @@ def _worst_sources() -> list[Panel]:
                 "pauses", f"{silence('{@}')} / clamp_min({pause}, 1200)", "none", Column("silent", silence("{@}"), "s")
             ),
             "No rhythm is known yet",
+        ),
+        sources(
+            "Largest drop in volume",
+            "The share of its usual articles that a source has not sent, against the same hours of past weeks.",
+            worst("missing", f"1 - {volume} / {usual} > 0", "percentunit", Column("usual", usual, "short")),
+            "None",
         ),
     ]
 
@@ -178,16 +217,25 @@ def _causes() -> list[Panel]:
             },
             12,
         ),
-        stacked(
-            lines(
-                "Labels",
-                "Big news moves the mix in many sources at once.",
-                "rps",
-                {"{{label}}": rate("rasid_labels_total", "label")},
-                12,
-            ),
-            shares=True,
+        lines(
+            "Incidents opened",
+            "By cause. New boilerplate is only for your information.",
+            "short",
+            {"{{cause}}": 'sum by (cause) (increase(rasid_incidents_total{@, event="opened"}[$__rate_interval]))'},
+            12,
         ),
+    ]
+
+
+def _subjects() -> list[Panel]:
+    mixes = {
+        "Topics": ("IPTC's Media Topics. Big news moves the mix in many sources at once.", "media_topic"),
+        "Genres": ("A rise in lists or adverts can mean that a crawler has strayed.", "genre"),
+        "Labels": ("The category model's labels.", "label"),
+    }
+    return [
+        stacked(lines(title, about, "rps", {"{{" + label + "}}": rate(f"rasid_{label}s_total", label)}), shares=True)
+        for title, (about, label) in mixes.items()
     ]
 
 
@@ -228,6 +276,8 @@ def _workers() -> list[Panel]:
             {
                 "rebalances": events("rasid_rebalances_total"),
                 "writes retried": events("rasid_write_retries_total"),
+                "inputs missing": "sum(max by (topic) (rasid_missing_input{@}))",
+                "logs truncated": events("rasid_log_truncations_total"),
                 "workers stuck": "sum(1 - rasid_healthy{@})",
             },
             6,

@@ -6,12 +6,14 @@ In a query, `{@}` stands for the chosen release's series and `{@source}` for the
 from collections.abc import Mapping, Sequence
 from itertools import count
 from string import ascii_uppercase
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple, TypeVar, get_args
 
 from grafana_foundation_sdk.builders import common, dashboard, prometheus, stat, statetimeline, table, timeseries
 from grafana_foundation_sdk.models import common as options
 from grafana_foundation_sdk.models import dashboard as model
 from grafana_foundation_sdk.models.prometheus import PromQueryFormat
+
+from rasid.records import DamageCode
 
 Panel = stat.Panel | statetimeline.Panel | table.Panel | timeseries.Panel
 P = TypeVar("P", stat.Panel, statetimeline.Panel, table.Panel, timeseries.Panel)
@@ -22,13 +24,19 @@ _RELEASE = 'namespace="$namespace", job="$job"'
 # escaped pattern between backticks, which the worker keeps out of the label.
 _SOURCE = _RELEASE + ", source=~`${source:regex}`"
 SOURCE_UID = "rasid-source"
+_SCRAPE_SECONDS = 60  # Prometheus's default interval
 _SOURCE_URL = (
     f"/d/{SOURCE_UID}?${{__url_time_range}}&${{datasource:queryparam}}&${{namespace:queryparam}}&${{job:queryparam}}"
     "&var-source=${__data.fields.source:percentencode}"
 )
 
-JUNK = 'cause!~"shift|style|vocabulary"'
+# The chart replaces this with its `console.url`.
+CONSOLE = "http://localhost:6067"
+_ROW_IN_CONSOLE = f"{CONSOLE}/incident?source=${{__data.fields.source:percentencode}}"
+
+BROKEN = 'cause!~"shift|style|vocabulary|boilerplate"'
 CHANGE = 'cause=~"shift|style|vocabulary"'
+DAMAGE = f'reason=~"{"|".join(get_args(DamageCode))}"'
 
 
 class Column(NamedTuple):
@@ -85,12 +93,16 @@ def stacked(panel: timeseries.Panel, *, shares: bool = False) -> timeseries.Pane
 
 
 def incidents(about: str, legend: str, by: str, selector: str, height: int) -> statetimeline.Panel:
-    """A bar for as long as each incident was open. `selector` lacks its closing brace."""
-    query = (
-        f"max by ({by}) (max_over_time(rasid_source_incident{selector}, {JUNK}}}[$__rate_interval])) * 2"
-        f" or max by ({by}) (max_over_time(rasid_source_incident{selector}, {CHANGE}}}[$__rate_interval]))"
+    """A bar for as long as each incident was open, however briefly. `selector` lacks its closing brace."""
+    levels = {1: 'cause="boilerplate"', 2: CHANGE, 3: BROKEN}
+    query = " or ".join(
+        f"max by ({by}) (max_over_time(rasid_source_incident{selector}, {causes}}}[$__rate_interval])"
+        f" or group by ({by}) (rasid_source_incident_opened_timestamp_seconds{selector}, {causes}}}"
+        f" > time() - $__interval_ms / 1000 - {_SCRAPE_SECONDS})) * {level}"
+        for level, causes in levels.items()
     )
-    kinds = {"1": model.ValueMappingResult("changed", "orange"), "2": model.ValueMappingResult("broken", "red")}
+    looks = {"1": ("boilerplate", "blue"), "2": ("changed", "orange"), "3": ("broken", "red")}
+    kinds = {level: model.ValueMappingResult(*look) for level, look in looks.items()}
     return (
         _panel(statetimeline.Panel(), "Incidents", about, 24, height)
         .with_target(_query(query).range().legend_format(legend))
@@ -105,7 +117,7 @@ def incidents(about: str, legend: str, by: str, selector: str, height: int) -> s
 
 
 def sources(title: str, about: str, columns: Sequence[Column], empty: str) -> table.Panel:
-    """A table by its first column, largest first, in which each source links to its own dashboard."""
+    """A table, largest first by its first column, in which each source links to its dashboard and the console."""
     panel = _panel(table.Panel(), title, about, 8, 9).no_value(empty)
     names = {}
     for letter, column in zip(ascii_uppercase, columns, strict=False):
@@ -113,7 +125,8 @@ def sources(title: str, about: str, columns: Sequence[Column], empty: str) -> ta
         panel.override_by_name(column.name, [model.DynamicConfigValue("unit", column.unit)])
         names[f"Value #{letter}"] = column.name
     tidy = {"excludeByName": {"Time": True}, "renameByName": names}
-    link = model.DynamicConfigValue("links", [{"title": "Open this source", "url": _SOURCE_URL}])
+    targets = {"Its dashboard": _SOURCE_URL, "Its articles, in the console": _ROW_IN_CONSOLE}
+    link = model.DynamicConfigValue("links", [{"title": title, "url": url} for title, url in targets.items()])
     return (
         panel.with_transformation(model.DataTransformerConfig("merge", options={}))
         .with_transformation(model.DataTransformerConfig("organize", options=tidy))
@@ -137,9 +150,9 @@ def choice(name: str, label: str, series: str) -> dashboard.QueryVariable:
 
 
 def board(
-    uid: str, title: str, rows: Mapping[str, Sequence[Panel]], *variables: dashboard.QueryVariable
+    uid: str, title: str, console_page: str, rows: Mapping[str, Sequence[Panel]], *variables: dashboard.QueryVariable
 ) -> model.Dashboard:
-    """A dashboard with a choice of release and a link to the other one."""
+    """A dashboard with a choice of release and links to the other one and to a page of the console."""
     other = dashboard.DashboardLink("Rasid").type(model.DashboardLinkType.DASHBOARDS).tags(["rasid"])
     built = (
         dashboard.Dashboard(title)
@@ -149,6 +162,7 @@ def board(
         .refresh("30s")
         .tooltip(model.DashboardCursorSync.CROSSHAIR)
         .link(other.include_vars(True).keep_time(True))
+        .link(dashboard.DashboardLink("Console").type(model.DashboardLinkType.LINK).url(CONSOLE + console_page))
         .with_variable(dashboard.DatasourceVariable("datasource").label("Data source").type("prometheus"))
         .with_variable(choice("namespace", "Namespace", "rasid_build_info"))
         .with_variable(choice("job", "Release", 'rasid_build_info{namespace="$namespace"}'))

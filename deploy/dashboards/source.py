@@ -3,8 +3,8 @@
 from grafana_foundation_sdk.models.dashboard import Dashboard, ValueMap, ValueMappingResult
 
 from deploy.dashboards.parts import (
+    BROKEN,
     CHANGE,
-    JUNK,
     SOURCE_UID,
     Panel,
     board,
@@ -21,7 +21,8 @@ from deploy.dashboards.parts import (
 def source() -> Dashboard:
     """How it is, since when, and why."""
     rows = {"How is it?": _condition(), "Since when?": _history(), "Why?": _causes()}
-    return board(SOURCE_UID, "Rasid: source", rows, choice("source", "Source", "rasid_source_records{@}"))
+    page = "/source?name=${source:percentencode}"
+    return board(SOURCE_UID, "Rasid: source", page, rows, choice("source", "Source", "rasid_source_records{@}"))
 
 
 def _gauge(name: str) -> str:
@@ -35,7 +36,7 @@ def _rate(name: str, by: str) -> dict[str, str]:
 def _condition() -> list[Panel]:
     states = {"0": ("warming up", "blue"), "1": ("normal", "green"), "2": ("changed", "orange"), "3": ("broken", "red")}
     state = (
-        f"3 * max(rasid_source_incident{{@source, {JUNK}}}) or 2 * max(rasid_source_incident{{@source, {CHANGE}}})"
+        f"3 * max(rasid_source_incident{{@source, {BROKEN}}}) or 2 * max(rasid_source_incident{{@source, {CHANGE}}})"
         f" or {_gauge('warm')}"
     )
     return [
@@ -60,22 +61,32 @@ def _condition() -> list[Panel]:
 
 def _history() -> list[Panel]:
     return [
-        incidents("The incidents topic has examples of each.", "{{cause}}", "cause", "{@source", 5),
+        incidents("The console has a summary and examples of each.", "{{cause}}", "cause", "{@source", 5),
         lines(
             "Flag rate against its budget",
             "Among its recent scored articles. Junk is not scored.",
             "percentunit",
             {"flagged": _gauge("flag_ratio"), "budget": _gauge("false_alarm_budget_ratio")},
+            6,
         ),
-        lines("Score", "The mean anomaly score of its recent articles.", "none", {"score": _gauge("score")}),
-        stacked(lines("Verdicts by status", "What the crawler has sent.", "rps", _rate("verdicts", "status"))),
+        lines("Score", "The mean anomaly score of its recent articles.", "none", {"score": _gauge("score")}, 6),
+        stacked(lines("Verdicts by status", "What the crawler has sent.", "rps", _rate("verdicts", "status"), 6)),
+        lines(
+            "Volume",
+            "New articles in the latest hours, and in the same hours of past weeks. It needs nine days or more.",
+            "short",
+            {"articles": _gauge("volume_articles"), "usual": _gauge("usual_volume_articles")},
+            6,
+        ),
     ]
 
 
 def _causes() -> list[Panel]:
     return [
         stacked(
-            lines("Flags by reason", "The flagged topic has the details.", "rps", _rate("flag_reasons", "reason"), 12)
+            lines(
+                "Flags by reason", "The console quotes the offending text.", "rps", _rate("flag_reasons", "reason"), 12
+            )
         ),
         lines(
             "Drifting features",
@@ -87,7 +98,7 @@ def _causes() -> list[Panel]:
         stacked(lines("Label mix", "What it writes about.", "rps", _rate("labels", "label"), 12), shares=True),
         lines(
             "Warm-up",
-            "The window fills as articles are learned, and starts again when a change is adopted.",
+            "The window fills as articles are learned.",
             "none",
             {"in the window": _gauge("window_articles"), "held aside": _gauge("held_articles")},
             12,

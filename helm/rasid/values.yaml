@@ -23,6 +23,7 @@ settings:
 
 # The chart makes no Secret: each `secret` below names one of yours in the release's namespace.
 # Any of them turns on TLS, unless settings.security_protocol says otherwise.
+# With OAUTHBEARER, the user name and password are the client's id and secret.
 sasl:
   secret: ""
   passwordKey: password
@@ -32,6 +33,10 @@ sasl:
 tls:
   # The authority that signed the brokers' certificates, if it is not a public one.
   ca:
+    secret: ""
+    key: ca.crt
+  # The same for the endpoint at settings.oauth_token_url.
+  oauthCa:
     secret: ""
     key: ca.crt
   # For mutual TLS.
@@ -48,6 +53,28 @@ model:
   volume: {}
   # The file's path within the volume.
   file: ""
+
+# The web page of sources, incidents and flags. Only `kubectl port-forward` reaches it, until you set a password or a
+# userHeader. Then it gets a Service, NAME-console, on port 6067.
+console:
+  enabled: true
+  # The address that your people type, such as https://rasid.example.com. Alerts and dashboards link to it.
+  url: ""
+  password:
+    secret: ""
+    key: password
+  # For a proxy that signs users in: the header with the user's name, and the proxy's addresses, such as 10.0.3.0/24.
+  userHeader: ""
+  trustedProxies: []
+  retentionDays: 7
+  # Any volume source for its database. By default an emptyDir, which a new pod fills again from Kafka.
+  volume: {}
+  resources:
+    requests:
+      cpu: 100m
+      memory: 320Mi
+    limits:
+      memory: 768Mi
 
 # For up to 500 sources a worker. There is no CPU limit, since a worker uses little more than one core.
 resources:
@@ -116,7 +143,7 @@ dashboards:
     grafana_dashboard: "1"
   annotations: {}
 
-# Scaling on the group's lag, with KEDA 2.11 or later.
+# Scaling on the group's lag, with KEDA 2.11 or later; 2.15 for OAUTHBEARER and AWS_MSK_IAM.
 keda:
   enabled: false
   minReplicas: 1
@@ -132,6 +159,7 @@ keda:
       policies: [{type: Pods, value: 1, periodSeconds: 300}]
 
 fullnameOverride: ""
+# All but the last of the following apply to the console too.
 # The worker never calls the Kubernetes API, and gets no token.
 serviceAccountName: ""
 priorityClassName: ""

@@ -38,8 +38,8 @@ def find(objects, kind, suffix="rasid"):
     return found
 
 
-def pod(objects):
-    return find(objects, "Deployment")["spec"]["template"]
+def pod(objects, suffix="rasid"):
+    return find(objects, "Deployment", suffix)["spec"]["template"]
 
 
 def settings(objects):

@@ -21,7 +21,7 @@ from tests.support.workers import ROOT
 @cache
 def services():
     command = [program("docker-compose"), "--file", ROOT / "deploy/compose.yaml", "config", "--format", "json"]
-    environment = {key: value for key, value in os.environ.items() if not key.endswith("_PORT")}
+    environment = {key: value for key, value in os.environ.items() if not key.endswith(("_PORT", "_PASSWORD"))}
     result = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert (result.returncode, result.stderr) == (0, "")
     return json.loads(result.stdout)["services"]

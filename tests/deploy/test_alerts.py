@@ -7,13 +7,43 @@ from typing import get_args
 
 import pytest
 
-from rasid.records import Cause, JunkCode
+from rasid.records import Cause, DamageCode, JunkCode
 from tests.deploy import chart
 from tests.deploy.timeline import LONG_AGO, Timeline, between, now
 
 SOURCE = {"source": "a.example"}
 CAUGHT_UP = "rasid_caught_up_timestamp_seconds"
+OPENED = "rasid_source_incident_opened_timestamp_seconds"
 HOUR = 3600
+MEANINGS = {
+    "empty": "records with no text, or almost none",
+    "garbled": "text that cannot be read, often because of a wrong encoding",
+    "not_arabic": "text that is not Arabic, such as a robot check or an error page",
+    "repeated_body": "the same text for many articles, such as a cookie notice or a login page",
+    "not_prose": "menus, code or lists of headlines in place of articles",
+    "truncated": "teasers or first paragraphs in place of whole articles",
+    "markup": "articles with tags, scripts or entities in their text",
+    "repeated_text": "articles that repeat their own paragraphs",
+    "title_mismatch": "articles with a title that belongs to something else",
+    "foreign_passage": "articles with a passage that does not belong, such as an advert or comments",
+    "missing_field": "articles without a title, date or URL that it used to give",
+    "stuck_field": "the same title, date or URL for different articles",
+    "style": "many articles in a style that is unusual for it",
+    "vocabulary": "many articles with words that are unusual for it",
+    "shift": "articles whose subject or manner has changed as a whole",
+    "boilerplate": "a new line that recurs in its articles, such as a footer",
+}
+
+
+def said(cause, source="a.example"):
+    return f'"{source}" has sent {MEANINGS[cause]} ({cause}).'
+
+
+def alert_for(cause):
+    """The alert of a cause, and the minutes that it waits."""
+    if cause in (*get_args(JunkCode), *get_args(DamageCode)):
+        return "RasidSourceBroken", 5
+    return ("RasidSourceBoilerplate", 5) if cause == "boilerplate" else ("RasidSourceChanged", 10)
 
 
 @pytest.fixture(scope="module")
@@ -54,19 +84,33 @@ def test_each_alert_is_seen_to_fire_here():
     assert tested == chart.alerts(chart.plain_rule_file()).keys()
 
 
-@pytest.mark.parametrize("cause", get_args(Cause))
-def test_an_incident_is_urgent_only_if_it_is_junk(time, check, cause):
+def test_each_cause_has_its_own_alert_which_says_what_it_means(time, check):
+    """All are open in one source at once."""
     put = time.worker()
-    put("rasid_source_incident", between(10, 60), cause=cause, **SOURCE)
-    put("rasid_open_incidents", between(10, 60, otherwise=0), cause=cause)
-    alert, start = ("RasidSourceBroken", 15) if cause in get_args(JunkCode) else ("RasidSourceChanged", 40)
-    time.quiet(9, start - 1, 64)
-    time.fires([start, 60], alert, f'"a.example" has an open incident: {cause}.', cause=cause, **SOURCE)
+    time.quiet(14, 64)
+    for cause in get_args(Cause):
+        put("rasid_source_incident", between(10, 60), cause=cause, **SOURCE)
+        put("rasid_open_incidents", between(10, 60, otherwise=0), cause=cause)
+        put(OPENED, between(10, 70, now(10)), cause=cause, **SOURCE)
+        alert, wait = alert_for(cause)
+        time.fires([*range(10 + wait, 21), 60], alert, said(cause), cause=cause, **SOURCE)
     check()
 
 
-def test_an_incident_that_closes_at_once_is_no_alert(time, check):
-    time.worker()("rasid_source_incident", between(10, 11), cause="empty", **SOURCE)
+def test_an_incident_that_no_scrape_saw_open_still_fires(time, check):
+    put = time.worker()
+    time.quiet(14, 30)
+    for cause in get_args(Cause):
+        put(OPENED, between(10, 70, now(10) - 30), cause=cause, **SOURCE)
+        alert, wait = alert_for(cause)
+        time.fires(range(10 + wait, 20 + wait), alert, said(cause), cause=cause, **SOURCE)
+    check()
+
+
+def test_an_incident_that_an_operator_closes_at_once_is_no_alert(time, check):
+    put = time.worker()
+    put("rasid_source_incident", between(10, 11), cause="empty", **SOURCE)
+    put(OPENED, between(10, 11, now(10)), cause="empty", **SOURCE)
     time.quiet(*range(10, 20))
     check()
 
@@ -77,14 +121,14 @@ def test_a_broken_source_that_moves_stays_one_alert(time, check, arrival):
         put = time.worker(instance)
         put("rasid_source_incident", between(*span), cause="empty", **SOURCE)
         put("rasid_open_incidents", between(*span, otherwise=0), cause="empty")
-    time.fires(range(15, 30), "RasidSourceBroken", '"a.example" has an open incident: empty.', cause="empty", **SOURCE)
+    time.fires(range(15, 30), "RasidSourceBroken", said("empty"), cause="empty", **SOURCE)
     check()
 
 
 def test_a_broken_source_without_series_is_not_missed(time, check):
     time.worker()("rasid_open_incidents", between(10, 60, otherwise=0), cause="garbled")
     time.quiet(14, 65)
-    text = '"(other)" has an open incident: garbled.'
+    text = said("garbled", "(other)")
     time.fires([15], "RasidSourceBroken", text, cause="garbled", source="(other)")
     check()
 
@@ -92,7 +136,7 @@ def test_a_broken_source_without_series_is_not_missed(time, check):
 def test_a_name_stays_text_in_the_description(time, check):
     name = 'أخبار"\x1b[2J\u202e\n{{ .Value }}'
     time.worker()("rasid_source_incident", 1, cause="empty", source=name)
-    text = r'"أخبار\"\x1b[2J\u202e\n{{ .Value }}" has an open incident: empty.'
+    text = said("empty", r"أخبار\"\x1b[2J\u202e\n{{ .Value }}")
     time.fires([5], "RasidSourceBroken", text, cause="empty", source=name)
     check()
 
@@ -160,6 +204,64 @@ def test_a_silent_source_stays_one_alert_through_a_restart(time, check):
     check()
 
 
+def volume(put, articles, source="a.example"):
+    put("rasid_source_volume_articles", articles, source=source)
+    put("rasid_source_usual_volume_articles", 200, source=source)
+
+
+def test_a_halved_volume_fires_and_a_small_or_short_drop_does_not(time, check):
+    put = time.worker()
+    volume(put, between(10, 120, 100, 200))
+    volume(put, 140, "calm.example")
+    volume(put, between(10, 50, 100, 200), "late.example")
+    time.quiet(69, 126)
+    time.fires([70, 120], "RasidSourceVolumeLow", '"a.example" has sent 50% of its usual number of articles.', **SOURCE)
+    check()
+
+
+def test_articles_that_wait_to_be_read_are_no_drop_in_volume(time, check):
+    put = time.worker()
+    volume(put, 100)
+    put(CAUGHT_UP, now(10), topic="articles", partition="a")
+    time.fires([120], "RasidLag", "The slowest partition of articles is 1h 50m 0s behind.", topic="articles")
+    check()
+
+
+@pytest.mark.parametrize(
+    ("metric", "topic", "alert", "text", "wait"),
+    [
+        (
+            "missing_input",
+            "artcles",
+            "RasidInputMissing",
+            "The topic artcles does not exist. Its name may be misspelt.",
+            10,
+        ),
+        (
+            "unwritable_topic",
+            "rasid.sources",
+            "RasidTopicUnwritable",
+            "The workers may not create or write rasid.sources.",
+            10,
+        ),
+        (
+            "waiting_for_older_workers",
+            None,
+            "RasidUpgradeWaiting",
+            "An upgrade of news-rasid has not finished after 30 minutes.",
+            30,
+        ),
+    ],
+)
+def test_a_condition_of_several_workers_is_one_alert(time, check, metric, topic, alert, text, wait):
+    labels = {"topic": topic} if topic else {}
+    for instance in "ab":
+        time.worker(instance)(f"rasid_{metric}", between(10, 60, 1, 0), **labels)
+    time.quiet(9 + wait, 65)
+    time.fires([10 + wait, 60], alert, text, **labels)
+    check()
+
+
 def test_a_short_lag_is_no_alert(time, check):
     time.worker()(CAUGHT_UP, lambda m: now(10 if 10 < m < 25 else m), topic="articles", partition="a")
     time.quiet(*range(10, 40))
@@ -185,9 +287,17 @@ COUNTERS = pytest.mark.parametrize(
             1,
             60,
         ),
+        (
+            "rasid_log_truncations_total",
+            {"topic": "articles"},
+            "RasidLogTruncated",
+            "About 7 times in an hour in articles.",
+            1,
+            60,
+        ),
         ("rasid_evicted_sources_total", {}, "RasidSourcesEvicted", "About 7 were forgotten in an hour.", 5, 60),
     ],
-    ids=["dead letters", "lost", "evicted"],
+    ids=["dead letters", "lost", "truncated", "evicted"],
 )
 
 

@@ -42,13 +42,14 @@ def test_manifests_fit_the_kubernetes_schemas(values, version):
 
 
 def test_what_needs_another_operator_is_opt_in(full):
-    assert [each["kind"] for each in render()] == ["PodDisruptionBudget", "ConfigMap", "Service", "Deployment"]
+    assert not {each["kind"] for each in render()} & CUSTOM_KINDS
     assert {each["kind"] for each in full} >= CUSTOM_KINDS
 
 
 @both
-def test_the_pod_is_locked_down(values):
-    spec = pod(render(values))["spec"]
+@pytest.mark.parametrize(("name", "writable"), [("rasid", ["/tmp"]), ("console", ["/tmp", "/var/lib/rasid"])])
+def test_the_pod_is_locked_down(values, name, writable):
+    spec = pod(render(values), name)["spec"]
     assert spec["securityContext"]["runAsNonRoot"]
     assert spec["securityContext"]["seccompProfile"] == {"type": "RuntimeDefault"}
     assert not spec["automountServiceAccountToken"]
@@ -56,7 +57,7 @@ def test_the_pod_is_locked_down(values):
     (container,) = spec["containers"]
     locks = {"allowPrivilegeEscalation": False, "readOnlyRootFilesystem": True, "capabilities": {"drop": ["ALL"]}}
     assert container["securityContext"] == locks
-    assert [mount["mountPath"] for mount in container["volumeMounts"] if not mount.get("readOnly")] == ["/tmp"]
+    assert [mount["mountPath"] for mount in container["volumeMounts"] if not mount.get("readOnly")] == writable
 
 
 def test_selectors_find_their_own_release_only(full):
@@ -70,8 +71,13 @@ def test_selectors_find_their_own_release_only(full):
     for selector in pod_selectors:
         assert selector.items() <= pod(full)["metadata"]["labels"].items()
         assert not selector.items() <= pod(other)["metadata"]["labels"].items()
+        assert not selector.items() <= pod(full, "console")["metadata"]["labels"].items()
     monitor, service = find(full, "ServiceMonitor"), find(full, "Service")
     assert monitor["spec"]["selector"]["matchLabels"].items() <= service["metadata"]["labels"].items()
+    console = find(full, "Service", "console")
+    assert not monitor["spec"]["selector"]["matchLabels"].items() <= console["metadata"]["labels"].items()
+    assert console["spec"]["selector"].items() <= pod(full, "console")["metadata"]["labels"].items()
+    assert not console["spec"]["selector"].items() <= pod(full)["metadata"]["labels"].items()
     assert monitor["spec"]["endpoints"][0]["port"] == service["spec"]["ports"][0]["name"]
     assert monitor["metadata"]["labels"]["release"] == "monitoring"
     assert service["metadata"]["name"] == chart.TARGET["job"]
@@ -94,7 +100,7 @@ def test_the_default_names_are_the_workers(tmp_path):
 
 def test_every_setting_can_be_given(full):
     schema = json.loads((CHART / "values.schema.json").read_text())["properties"]["settings"]["properties"]
-    by_the_chart = chart.settings(full).keys() | {"sasl_username"}
+    by_the_chart = chart.settings(full).keys() | {"sasl_username", "oauth_ca_file"}
     assert WorkerSettings.model_fields.keys() - schema.keys() - by_the_chart == {"sasl_password", "tls_key_password"}
     assert schema.keys() <= WorkerSettings.model_fields.keys()
 
@@ -125,6 +131,9 @@ def test_a_digest_takes_the_place_of_the_tag():
         ({"replicaCount": 3}, "replicaCount"),
         ({"model": {"file": "news.model"}}, "set both model.volume and model.file"),
         ({"sasl": {"username": "rasid"}}, "sasl.username needs sasl.secret"),
+        ({"console": {"userHeader": "X-User"}}, "set both console.userHeader and console.trustedProxies"),
+        ({"console": {"url": "rasid.example.com"}}, "url"),
+        ({"keda": {"enabled": True}, "settings": {"sasl_mechanism": "AWS_MSK_IAM"}}, "needs settings.aws_region"),
         ({"keda": {"enabled": True, "minReplicas": 0}}, "minReplicas"),
         ({"keda": {"enabled": True, "minReplicas": 9}}, "exceeds keda.maxReplicas"),
         ({"prometheusRule": {"enabled": True, "alerts": {"RasidLog": {"for": "1m"}}}}, "there is no alert RasidLog"),
@@ -153,10 +162,37 @@ def test_alerts_can_be_tuned(full):
     assert 'job="scraped-elsewhere"' in alerts(rule_file(job="scraped-elsewhere"))["RasidDown"]["expr"]
 
 
-def test_the_sidecar_gets_the_dashboards_as_they_are(full):
+def test_alerts_link_to_the_console_if_there_is_one(full):
+    link = alerts(find(full, "PrometheusRule")["spec"])["RasidSourceSilent"]["annotations"]["console_url"]
+    assert link.startswith("https://rasid.example.com/news/source?name=")
+    without = render({"console": {"enabled": False}, "prometheusRule": {"enabled": True}})
+    assert "console" not in {each["metadata"]["name"].rpartition("-")[2] for each in without}
+    assert "console_url" not in json.dumps(without)
+
+
+@pytest.mark.parametrize(
+    ("console", "host"),
+    [
+        ({}, "127.0.0.1"),
+        ({"url": "https://rasid.example.com"}, "127.0.0.1"),
+        ({"password": {"secret": "console"}}, "0.0.0.0"),
+        ({"userHeader": "X-User", "trustedProxies": ["10.0.0.0/24"]}, "0.0.0.0"),
+    ],
+)
+def test_the_console_leaves_loopback_only_if_it_knows_its_users(console, host):
+    objects = render({"console": console})
+    (container,) = pod(objects, "console")["spec"]["containers"]
+    assert {"name": "RASID_CONSOLE_LISTEN", "value": f"{host}:6067"} in container["env"]
+    assert sum(each["kind"] == "Service" for each in objects) == (1 if host == "127.0.0.1" else 2)
+
+
+def test_the_sidecar_gets_the_dashboards_with_links_to_the_console(full):
     found = find(full, "ConfigMap", "dashboards")
     assert (found["metadata"]["namespace"], found["metadata"]["labels"]["grafana_dashboard"]) == ("monitoring", "1")
-    files = {path.name: json.loads(path.read_text()) for path in (CHART / "files/dashboards").iterdir()}
+    files = {
+        path.name: json.loads(path.read_text().replace("http://localhost:6067", "https://rasid.example.com/news"))
+        for path in (CHART / "files/dashboards").iterdir()
+    }
     assert {name: json.loads(text) for name, text in found["data"].items()} == files
 
 
@@ -188,6 +224,34 @@ def test_keda_connects_as_the_worker_does(values, tmp_path):
     settings, trigger = loaded(objects, tmp_path), find(objects, "ScaledObject")["spec"]["triggers"][0]["metadata"]
     assert trigger["tls"] == ("enable" if settings.uses_tls else "disable")
     assert trigger.get("sasl") == ("scram_sha512" if settings.uses_sasl else None)
+
+
+def test_oauth_reaches_the_worker_and_keda(tmp_path):
+    oauth = {"oauth_token_url": "https://login.example/t", "oauth_scope": "a b", "oauth_extensions": {"pool": "p-1"}}
+    values = {"settings": {"sasl_mechanism": "OAUTHBEARER", **oauth}, "sasl": {"secret": "client"}}
+    objects = render(values | {"tls": {"oauthCa": {"secret": "login-ca"}}, "keda": {"enabled": True}})
+    settings = loaded(objects, tmp_path)
+    assert settings.model_dump(include=oauth.keys()) == oauth
+    assert str(settings.oauth_ca_file) == "/etc/rasid/secrets/oauth_ca_file"
+    assert find(objects, "ScaledObject")["spec"]["triggers"][0]["metadata"]["sasl"] == "oauthbearer"
+    authentication, data = find(objects, "TriggerAuthentication")["spec"], find(objects, "ConfigMap")["data"]
+    assert [each["parameter"] for each in authentication["secretTargetRef"]] == ["password"]
+    given = {each["parameter"]: data[each["key"]] for each in authentication["configMapTargetRef"]}
+    assert given == {"oauthTokenEndpointUri": "https://login.example/t", "scopes": "a,b", "oauthExtensions": "pool=p-1"}
+
+
+def test_msk_needs_no_secret(tmp_path):
+    objects = render(
+        {"settings": {"sasl_mechanism": "AWS_MSK_IAM", "aws_region": "me-south-1"}, "keda": {"enabled": True}}
+    )
+    assert loaded(objects, tmp_path).protocol == "SASL_SSL"
+    trigger = find(objects, "ScaledObject")["spec"]["triggers"][0]["metadata"]
+    assert (trigger["tls"], trigger["saslTokenProvider"], trigger["awsRegion"]) == (
+        "enable",
+        "aws_msk_iam",
+        "me-south-1",
+    )
+    assert find(objects, "TriggerAuthentication")["spec"]["podIdentity"]["provider"] == "aws"
 
 
 def test_keda_gets_addresses_that_resolve_in_its_own_namespace():

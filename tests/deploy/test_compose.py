@@ -1,6 +1,7 @@
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import pytest
 import yaml
 
 from rasid.kafka.settings import WorkerSettings
@@ -9,7 +10,7 @@ from tests.deploy.compose import mounted, prometheus_config, services
 
 
 def test_compose_accepts_the_stack_and_finds_its_files():
-    assert services().keys() == {"kafka", "worker", "sample", "prometheus", "grafana"}
+    assert services().keys() == {"kafka", "worker", "sample", "console", "prometheus", "grafana"}
     for service in services().values():
         for volume in service.get("volumes", ()):
             assert volume["type"] == "volume" or (Path(volume["source"]).exists() and volume["read_only"])
@@ -20,13 +21,14 @@ def test_compose_accepts_the_stack_and_finds_its_files():
 def test_every_port_is_on_loopback():
     ports = [port for service in services().values() for port in service.get("ports", ())]
     assert {(port["host_ip"], port["published"]) for port in ports} == {
-        ("127.0.0.1", number) for number in ("9092", "9090", "3000")
+        ("127.0.0.1", number) for number in ("9092", "9090", "3000", "6067")
     }
 
 
-def test_the_worker_is_locked_down():
-    worker = services()["worker"]
-    assert (worker["read_only"], worker["tmpfs"], worker["cap_drop"]) == (True, ["/tmp"], ["ALL"])
+@pytest.mark.parametrize("name", ["worker", "console"])
+def test_rasid_is_locked_down(name):
+    service = services()[name]
+    assert (service["read_only"], service["tmpfs"], service["cap_drop"]) == (True, ["/tmp"], ["ALL"])
 
 
 def test_prometheus_scrapes_the_workers_and_has_the_charts_rules(promtool, tmp_path):

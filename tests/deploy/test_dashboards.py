@@ -40,4 +40,11 @@ def test_a_sources_name_is_never_put_in_as_it_is():
         assert "source=~`${source:regex}`" in target["expr"], title
     for text in rendered().values():
         uses = set(re.findall(r"\$\{?(?:__data\.fields\.)?source\b[^}]*", text))
-        assert uses <= {"${source:regex", "${__data.fields.source:percentencode"}
+        assert uses <= {"${source:regex", "${source:percentencode", "${__data.fields.source:percentencode"}
+
+
+@pytest.mark.parametrize(("uid", "page"), [("rasid-fleet", "/"), ("rasid-source", "/source?name=")])
+def test_the_links_are_in_plain_sight_and_one_leads_to_the_console(uid, page):
+    other, console = dashboard(uid)["links"]
+    assert "placement" not in other | console
+    assert console["url"].startswith(f"http://localhost:6067{page}")

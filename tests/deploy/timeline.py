@@ -1,6 +1,7 @@
 """Made-up workers, scraped once a minute, as input for `promtool test rules`."""
 
 import json
+from urllib.parse import urlencode
 
 from tests.deploy.chart import TARGET, alerts
 
@@ -51,7 +52,7 @@ class Timeline:
                 "exp_alerts": [
                     {
                         "exp_labels": rule["labels"] | labels,
-                        "exp_annotations": rule["annotations"] | {"description": text},
+                        "exp_annotations": rule["annotations"] | {"description": text} | _link(rule, labels),
                     }
                     for alert, text, labels in expected
                     if alert == name
@@ -71,6 +72,19 @@ def now(minute):
 
 def between(first, last, value=1, otherwise=None):
     return lambda minute: value if first <= minute <= last else otherwise
+
+
+def _link(rule, labels):
+    """The console's page that an alert with these labels should lead to."""
+    if "console_url" not in rule["annotations"]:
+        return {}
+    if labels["source"] == "(other)":
+        page = "incidents"
+    elif "cause" in labels:
+        page = "incident?" + urlencode({"source": labels["source"], "cause": labels["cause"]})
+    else:
+        page = "source?" + urlencode({"name": labels["source"]})
+    return {"console_url": f"http://localhost:6067/{page}"}
 
 
 def _notation(values):

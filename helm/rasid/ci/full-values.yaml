@@ -1,7 +1,7 @@
 # Every feature of the chart at once. The tests render this, and start a worker from it.
 image:
   repository: registry.example.com/rasid
-  tag: 0.1.0
+  tag: 0.2.0
   pullSecrets: [{name: registry}]
 
 settings:
@@ -32,6 +32,13 @@ model:
   volume:
     persistentVolumeClaim: {claimName: models}
   file: desks/news.model
+
+console:
+  url: https://rasid.example.com/news/
+  password: {secret: console}
+  userHeader: X-Forwarded-User
+  trustedProxies: [10.0.3.0/24, 10.0.4.1]
+  retentionDays: 14
 
 serviceMonitor:
   enabled: true

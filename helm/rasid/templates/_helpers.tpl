@@ -1,6 +1,20 @@
 {{- define "rasid.fullname" -}}
 {{- $name := ternary .Release.Name (printf "%s-rasid" .Release.Name) (contains "rasid" .Release.Name) -}}
-{{- .Values.fullnameOverride | default $name | replace "." "-" | trunc 63 | trimSuffix "-" -}}
+{{- $name = .Values.fullnameOverride | default $name -}}
+{{- /* A Service's name must start with a letter. */ -}}
+{{- if regexMatch "^[0-9]" $name }}{{ $name = printf "rasid-%s" (trimSuffix "-rasid" $name) }}{{ end -}}
+{{- $name | replace "." "-" | trunc 63 | trimSuffix "-" -}}
+{{- end -}}
+
+{{- define "rasid.consoleName" -}}
+{{- include "rasid.fullname" . | trunc 55 | trimSuffix "-" }}-console
+{{- end -}}
+
+{{/* Where people open the console, or nothing if there is none. `--reuse-values` from 0.1.0 leaves no `console`. */}}
+{{- define "rasid.consoleUrl" -}}
+{{- with .Values.console -}}
+{{- .url | default (ternary "http://localhost:6067" "" .enabled) | trimSuffix "/" -}}
+{{- end -}}
 {{- end -}}
 
 {{- define "rasid.selector" -}}
@@ -32,6 +46,9 @@ labels: {{- merge (include "rasid.labels" $root | fromYaml) (last .) | toYaml | 
 {{- with .Values.tls.ca }}{{ if .secret -}}
   {{- $_ := set $files "tls_ca_file" (dict "keda" "ca" "secret" .secret "key" .key) -}}
 {{- end }}{{ end -}}
+{{- with .Values.tls.oauthCa }}{{ if .secret -}}
+  {{- $_ := set $files "oauth_ca_file" (dict "secret" .secret "key" .key) -}}
+{{- end }}{{ end -}}
 {{- with .Values.tls.client }}{{ if .secret -}}
   {{- $_ := set $files "tls_cert_file" (dict "keda" "cert" "secret" .secret "key" .certKey) -}}
   {{- $_ := set $files "tls_key_file" (dict "keda" "key" "secret" .secret "key" .keyKey) -}}
@@ -53,4 +70,17 @@ labels: {{- merge (include "rasid.labels" $root | fromYaml) (last .) | toYaml | 
   {{- $_ := set $settings "model" (printf "/etc/rasid/model/%s" .Values.model.file) -}}
 {{- end -}}
 {{- toToml $settings -}}
+{{- end -}}
+
+{{/* The OAuth settings under KEDA's names and in its notation, as JSON. It reads them from the ConfigMap. */}}
+{{- define "rasid.kedaOauth" -}}
+{{- $parameters := dict -}}
+{{- if .Values.keda.enabled -}}
+  {{- with .Values.settings.oauth_token_url }}{{ $_ := set $parameters "oauthTokenEndpointUri" . }}{{ end -}}
+  {{- with .Values.settings.oauth_scope }}{{ $_ := set $parameters "scopes" (replace " " "," .) }}{{ end -}}
+  {{- $pairs := list -}}
+  {{- range $key, $value := .Values.settings.oauth_extensions }}{{ $pairs = append $pairs (printf "%s=%s" $key $value) }}{{ end -}}
+  {{- with $pairs }}{{ $_ := set $parameters "oauthExtensions" (join "," .) }}{{ end -}}
+{{- end -}}
+{{- toJson $parameters -}}
 {{- end -}}

@@ -6,5 +6,6 @@
 apiVersion: v1
 kind: ConfigMap
 metadata: {{- toYaml $metadata | nindent 2 }}
-data: {{- (.Files.Glob "files/dashboards/*.json").AsConfig | nindent 2 }}
+{{- $console := include "rasid.consoleUrl" . | default "http://localhost:6067" }}
+data: {{- (.Files.Glob "files/dashboards/*.json").AsConfig | replace "http://localhost:6067" $console | nindent 2 }}
 {{- end }}

@@ -2,8 +2,13 @@
 {{- $name := include "rasid.fullname" . -}}
 {{- $settings := .Values.settings -}}
 {{- $secretFiles := include "rasid.secretFiles" . | fromJson -}}
-{{- $tls := hasSuffix "SSL" ($settings.security_protocol | default (empty $secretFiles | ternary "" "SSL")) -}}
-{{- $mechanisms := dict "PLAIN" "plaintext" "SCRAM-SHA-256" "scram_sha256" "SCRAM-SHA-512" "scram_sha512" -}}
+{{- $mechanism := $settings.sasl_mechanism | default "SCRAM-SHA-512" -}}
+{{- $msk := eq $mechanism "AWS_MSK_IAM" -}}
+{{- $secured := or $msk (not (empty $secretFiles)) -}}
+{{- $tls := hasSuffix "SSL" ($settings.security_protocol | default (ternary "SSL" "" $secured)) -}}
+{{- if and $msk (not $settings.aws_region) }}{{ fail "with AWS_MSK_IAM, KEDA needs settings.aws_region" }}{{ end -}}
+{{- if $settings.oauth_audience }}{{ fail "KEDA cannot send settings.oauth_audience; set replicas in place of keda.enabled" }}{{ end -}}
+{{- $mechanisms := dict "PLAIN" "plaintext" "SCRAM-SHA-256" "scram_sha256" "SCRAM-SHA-512" "scram_sha512" "OAUTHBEARER" "oauthbearer" -}}
 {{- $brokers := list -}}
 {{- range join "," $settings.brokers | nospace | splitList "," -}}
   {{- $address := regexMatch `:\d+$` . | ternary . (printf "%s:9092" .) -}}
@@ -34,23 +39,38 @@ spec:
         # KEDA's default, 1.0.0, is older than Kafka 4 speaks.
         version: 2.1.0
         tls: {{ ternary "enable" "disable" $tls }}
-        {{- if $.Values.sasl.secret }}
-        sasl: {{ get $mechanisms ($settings.sasl_mechanism | default "SCRAM-SHA-512") }}
+        {{- if $msk }}
+        sasl: oauthbearer
+        saslTokenProvider: aws_msk_iam
+        awsRegion: {{ $settings.aws_region }}
+        {{- else if $.Values.sasl.secret }}
+        sasl: {{ get $mechanisms $mechanism }}
         {{- end }}
-      {{- if $secretFiles }}
+      {{- if $secured }}
       authenticationRef: {name: {{ $name }}}
       {{- end }}
     {{- end }}
-{{- with $secretFiles }}
+{{- if $secured }}
 ---
 apiVersion: keda.sh/v1alpha1
 kind: TriggerAuthentication
 metadata: {{- include "rasid.metadata" (list $ dict) | nindent 2 }}
 spec:
+  {{- if $msk }}
+  podIdentity: {provider: aws, identityOwner: workload}
+  {{- end }}
+  {{- with $secretFiles }}
   secretTargetRef:
-    {{- range . }}
+    {{- range . }}{{ if .keda }}
     - {parameter: {{ .keda }}, name: {{ quote .secret }}, key: {{ quote .key }}}
+    {{- end }}{{ end }}
+  {{- end }}
+  {{- with include "rasid.kedaOauth" . | fromJson }}
+  configMapTargetRef:
+    {{- range $parameter, $_ := . }}
+    - {parameter: {{ $parameter }}, name: {{ $name }}, key: {{ $parameter }}}
     {{- end }}
+  {{- end }}
   {{- if $.Values.sasl.secret }}
   env:
     - {parameter: username, name: RASID_SASL_USERNAME, containerName: worker}

@@ -1,6 +1,7 @@
 {{- if .Values.prometheusRule.enabled -}}
 {{- $options := .Values.prometheusRule -}}
 {{- $selector := printf "namespace=%q, job=%q" .Release.Namespace ($options.job | default (include "rasid.fullname" .)) -}}
+{{- $console := include "rasid.consoleUrl" . -}}
 {{- $groups := list -}}
 {{- $unknown := deepCopy $options.alerts -}}
 {{- /* The file is read as data and never as a template, so Prometheus's own braces stay as they are. */ -}}
@@ -18,6 +19,10 @@
     {{- $_ := mergeOverwrite $rule (pick $changes "for") -}}
     {{- $_ := mergeOverwrite $rule.labels $options.alertLabels (pick $changes "severity") -}}
     {{- $_ := set $rule.annotations "runbook_url" (replace "docs/runbook.md" $options.runbookUrl $rule.annotations.runbook_url) -}}
+    {{- with $rule.annotations.console_url -}}
+      {{- $_ := set $rule.annotations "console_url" (replace "http://localhost:6067" $console .) -}}
+    {{- end -}}
+    {{- if not $console }}{{ $_ := unset $rule.annotations "console_url" }}{{ end -}}
     {{- if dig "enabled" true $changes }}{{ $rules = append $rules $rule }}{{ end -}}
   {{- end -}}
   {{- if $rules }}{{ $groups = append $groups (dict "name" $group.name "rules" $rules) }}{{ end -}}
