@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
+from rasid.checks.silence import last_article
 from rasid.records import Incident, SourceHealth
 from rasid.worker.monitoring.metrics import CAUSES, FLAGGED_STATUSES, REASONS, STATUSES, Counts
 
@@ -27,8 +28,14 @@ _GAUGES: dict[str, tuple[str, Callable[[SourceHealth], float | None]]] = {
     "false_alarm_budget_ratio": ("The source's false_alarm_rate.", lambda h: h.false_alarm_rate),
     "score": ("The mean anomaly score of recent articles.", lambda h: h.score),
     "held_articles": ("Flagged articles that are held aside, unlearned.", lambda h: h.held),
-    "last_article_timestamp_seconds": ("Kafka time of the latest record but duplicates.", lambda h: h.last_article),
+    "last_article_timestamp_seconds": (
+        "Kafka time of the latest record but duplicates.",
+        lambda h: last_article(h, time.time()),
+    ),
     "usual_pause_seconds": ("The longest pause that is ordinary for the source.", lambda h: h.usual_pause),
+    "volume_articles": ("New articles in the latest span of hours.", lambda h: h.volume and h.volume.articles),
+    "usual_volume_articles": ("Those of the same hours in past weeks.", lambda h: h.volume and h.volume.usual),
+    "volume_span_seconds": ("The length of that span.", lambda h: h.volume and h.volume.hours * 3600),
 }
 _COUNTERS = {
     "verdicts": ("Verdicts written for the source.", "status"),
@@ -171,7 +178,7 @@ class SourceMetrics:
 
 
 def _open_causes(health: SourceHealth) -> set[str]:
-    return {each.cause for each in health.incidents} | ({health.incident} if health.incident else set())
+    return {each.cause for each in health.incidents}
 
 
 def _gauges(healths: Mapping[str, SourceHealth]) -> Iterable[Metric]:
