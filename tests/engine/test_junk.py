@@ -1,17 +1,44 @@
 """What is not an article is unusable from a source's first record on, and what only looks odd is not."""
 
+import json
 import re
 from random import Random
+from urllib.parse import quote
 
 import pytest
 
 from rasid import Article, Engine, sample
-from tests.support.streams import Feed
 
 TEXT = sample.article(Random(1), "economy", words=150)
 LINKS = "الرئيسية,أخبار محلية,اقتصاد,رياضة,ثقافة وفنون,صحة,تقنية,فيديو,صور,الأكثر قراءة,اتصل بنا"
 LINKS += ",سياسة الخصوصية,خريطة الموقع"
-NOTICE = "نستخدم ملفات تعريف الارتباط لتحسين تجربتك في هذا الموقع، وبمتابعة التصفح فإنك توافق على ذلك. {}"
+HEADLINES = [
+    "البنك المركزي يثبت سعر الفائدة للمرة الثالثة",
+    "مصرع ثلاثة أشخاص في حادث على الطريق الساحلي",
+    "المنتخب يتأهل إلى نصف النهائي بعد فوز صعب",
+    "دراسة: قلة النوم ترفع خطر أمراض القلب",
+    "وزير التعليم يعلن موعد امتحانات الثانوية",
+    "هل تنجح المفاوضات في إنهاء أزمة الوقود؟",
+    "بالصور.. أمطار غزيرة تغرق شوارع العاصمة",
+    "النفط يتراجع مع ارتفاع المخزونات الأمريكية",
+    "مهرجان السينما يكرم مخرجا شابا في ختام دورته",
+    "الشرطة تضبط شبكة لتهريب الأدوية عبر الحدود",
+]
+NAMES = (
+    "فويتشيخ كوفالتشيك,خفيتشا بيريدزه,يوشكو هورفاتوفيتش,إيلكاي أوزتورك,نغولو ديابي,غرانيت كراسنيتشي,تاكيفوسا ياماغوتشي"
+)
+NAMES += ",باستيان شتاينبرغر,أوريليان دوشوفور,فيكتور أوكونكوو,سيرغي تشيرنينكو,ماتيس فيرهوفن,جيانلويجي إسبوزيتو"
+VERSE = """وقفت على شط المساء مسائلا
+عن الركب هل مروا وهل عاد غائب
+فما رد موج البحر غير أنينه
+ولا لاح في ليل المرافئ قارب
+أعد نجوم الليل حتى تملني
+ويسأم من طول انتظاري الصاحب
+إذا هبت الريح الشمال ذكرتهم
+وفاضت على خدي الدموع السواكب"""
+PERSIAN = "قیمت نان در این شهر از ماه گذشته بالا رفته است و مردم برای خرید آن در صف هستند."
+SHORT = "أعلنت بلدية المدينة أنها ستغلق الجسر القديم أمام السيارات حتى نهاية الأسبوع لإصلاح أعمدته."
+RNG = Random(2)
 
 JUNK = {
     "utf-8 as latin-1": ("garbled", TEXT.encode().decode("latin-1")),
@@ -22,9 +49,32 @@ JUNK = {
     "question marks": ("garbled", TEXT.encode("ascii", "replace").decode()),
     "replacement characters": ("garbled", re.sub("[ء-ي]", "\ufffd", TEXT)),
     "a short line as cp1256": ("garbled", "ارتفعت أسعار النفط اليوم".encode().decode("cp1256")),
+    "spaces lost": ("garbled", TEXT.replace(" ", "")),
+    "most spaces lost": ("garbled", re.sub(" ", lambda _: " " * (RNG.random() < 0.3), TEXT)),
+    "letters spaced": ("garbled", " ".join(TEXT)),
+    "a space after each letter that does not join": ("garbled", re.sub("([ادذرزو])", r"\1 ", TEXT)),
+    "lines reversed": ("garbled", "\n".join(line[::-1] for line in TEXT.split("\n"))),
+    "words in reverse order": ("garbled", " ".join(TEXT.split()[::-1])),
+    "a wrong font map": ("garbled", TEXT.translate(str.maketrans("التعمسقد", "عمسقدالت"))),
+    "dots lost": ("garbled", TEXT.translate(str.maketrans("تثنيجخذزشضظغق", "ببببححدرسصطعف"))),
+    "letters doubled": ("garbled", re.sub(r"(\w)", r"\1\1", TEXT)),
+    "iso 8859-6 as cp1256": ("garbled", TEXT.encode("iso8859_6", "ignore").decode("cp1256")),
+    "cp1256 as iso 8859-6": ("garbled", TEXT.encode("cp1256", "ignore").decode("iso8859_6", "ignore")),
+    "cp720 as cp1256": ("garbled", TEXT.encode("cp720", "ignore").decode("cp1256")),
+    "cp1256 as cyrillic": ("garbled", TEXT.encode("cp1256", "ignore").decode("cp1251", "replace")),
+    "utf-8 as cyrillic": ("garbled", TEXT.encode().decode("cp1251", "replace")),
+    "escapes": ("garbled", json.dumps(TEXT)),
+    "numeric entities": ("garbled", TEXT.encode("ascii", "xmlcharrefreplace").decode()),
+    "percent signs": ("garbled", quote(TEXT)),
+    "russian": ("not_arabic", "В Москве в понедельник открылась выставка, на которую приехали гости из 40 стран."),
+    "hindi": ("not_arabic", "शहर में आज सुबह से बारिश हो रही है और लोगों को दफ़्तर जाने में कठिनाई हो रही है।"),
+    "chinese": ("not_arabic", "今天上午\uff0c市政府宣布\uff0c新的公交线路将于3月开通\uff0c全长12公里。"),
+    "headlines": ("not_prose", "\n".join(HEADLINES)),
+    "headlines with dates": ("not_prose", "\n".join(f"{line}\n2025-03-1{n}" for n, line in enumerate(HEADLINES))),
+    "headlines with ages": ("not_prose", "\n".join(f"{line}...\nمنذ 3 ساعات\nاقرأ المزيد" for line in HEADLINES)),
     "robot check": ("not_arabic", "Please confirm that you are a person. This check takes a few seconds."),
     "french": ("not_arabic", "Le marché a progressé après l'été, à la faveur des résultats déjà publiés."),
-    "persian": ("not_arabic", "قیمت نان در این شهر از ماه گذشته بالا رفته است و مردم برای خرید آن در صف هستند."),
+    "persian": ("not_arabic", PERSIAN),
     "urdu": ("not_arabic", "شہر میں آج صبح سے بارش ہو رہی ہے اور لوگوں کو دفتر جانے میں مشکل کا سامنا ہے۔"),
     "menu in lines": ("not_prose", LINKS.replace(",", "\n")),
     "menu with bars": ("not_prose", LINKS.replace(",", " | ")),
@@ -44,6 +94,17 @@ ORDINARY = {
     "vowelled": "قَالَ الْخَطِيبُ: الصَّبْرُ مِفْتَاحُ الْفَرَجِ، وَمَنْ جَدَّ وَجَدَ، وَمَنْ زَرَعَ حَصَدَ.",
     "english names": "أعلنت شركة Example Cloud Systems عن جهاز Tablet Pro Max في معرض Tech World الذي افتتح أمس.",
     "maghrebi letters": "افتتح في مدينة أگادير مهرجان الڤيديو بمشاركة فرقة من ڨابس، وسط حضور كبير من الجمهور.",
+    "a rule of underscores": f"{SHORT}\n{'_' * 25}\nوقالت إن الحافلات ستغير مسارها.",
+    "a rule of equals signs": f"{SHORT}\n{'=' * 60}\nوقالت إن الحافلات ستغير مسارها.",
+    "hashtags": f"{SHORT} #الجسر_القديم #بلدية_المدينة #إغلاق_الطرق #حركة_السير_اليوم #صباح_الخير",
+    "a spelled acronym": "قالت شركة أس أس بي إنها وقعت عقدا مع مجموعة أي أس أس لتوريد أجهزة جي بي أس إلى الموانئ.",
+    "persian in quotes": f"{SHORT} وكتبت صحيفة إيرانية: «{PERSIAN}» وأضافت: «{PERSIAN[22:]}» ولم تعلق الحكومة.",
+    "a long address": f"{SHORT} https://example.com/{quote(SHORT)}",
+    "dialect": "الواد جه امبارح وقاللي مش هينفع نروح دلوقتي عشان العربية بايظة، فقلتله متشيلش هم وهنشوف بكرة.",
+    "laughter": "ههههههههههههههه والله ضحكتني يا رجل، جووووووول في آخر دقيقة!",
+    "verse": VERSE,
+    "foreign names": NAMES.replace(",", "، ") + ".",
+    "names after a sentence": "وضمت قائمة الفريق اللاعبين التالية أسماؤهم:\n" + NAMES.replace(",", "\n"),
     "a question": "هل ترتفع الأسعار?",
     "one lost letter": TEXT.replace("ا", "\ufffd", 1),
 }
@@ -62,36 +123,11 @@ def test_junk_is_named(code, text):
 
 @pytest.mark.parametrize("text", ORDINARY.values(), ids=ORDINARY)
 def test_odd_looking_news_is_usable(text):
-    assert first_verdict(text).status == "warming"
+    verdict = first_verdict(text)
+    assert (verdict.status, verdict.reasons) == ("warming", [])
 
 
-def test_unusable_comes_before_duplicate():
-    verdicts = Engine().process([Article("a", "example.com", "")] * 3).verdicts
-    assert {verdict.status for verdict in verdicts} == {"unusable"}
-
-
-@pytest.mark.parametrize(
-    "endings",
-    [
-        ["", "", "", ""],
-        ["آخر تحديث: 3 مارس 2025 10:15", "آخر تحديث: 4 أبريل 2025 11:20", "آخر تحديث: 5 مايو 2025 9:01"] * 2,
-        [f"رقم الطلب {Random(n).getrandbits(96):x}-{n}f3a-77b1-9c0d-5e5e" for n in range(4)],
-    ],
-    ids=["unchanged", "dated", "with an id"],
-)
-def test_a_notice_under_many_ids_is_junk_from_the_third_and_the_first_two_are_unlearned(endings):
-    feed = Feed(warm=10)
-    texts = [text for ending in endings for text in (NOTICE.format(ending), *feed.news(2))]
-    notices = feed.send(texts)[::3]
-    assert [verdict.status for verdict in notices[:2]] == ["warming"] * 2
-    assert {verdict.reasons[0].code for verdict in notices[2:]} == {"repeated_body"}
-    assert feed.health.window == 10 + 2 * len(endings)
-
-
-def test_a_daily_bulletin_is_not_a_repeated_body():
-    feed = Feed(warm=0)
-    rates = "سجل الدولار {} جنيها، وبلغ اليورو {}، والريال {}، والدرهم {}، والدينار {}، في حين وصل الذهب إلى {}."
-    in_a_row = [rates.format(*(feed.rng.randint(10, 99) for _ in range(6))) for _ in range(10)]
-    weather = "تتوقع الأرصاد أن يكون الطقس غدا صحوا في معظم المناطق، وأن تبلغ الحرارة {} درجة."
-    spread_out = [text for day in range(10) for text in (weather.format(20 + day), *feed.news(15))]
-    assert "unusable" not in {verdict.status for verdict in feed.send(in_a_row + spread_out)}
+@pytest.mark.parametrize("kind", ["sermon", "verse", "fiction", "legal"])
+def test_other_kinds_of_arabic_are_usable(kind):
+    rng = Random(3)
+    assert {first_verdict(sample.passage(rng, kind, words)).status for words in (15, 40, 150)} == {"warming"}

@@ -1,16 +1,18 @@
-"""Texts that are not Arabic articles, told from a scan's counts alone."""
+"""Texts that are not Arabic articles."""
 
 from enum import IntEnum
 
 import numpy as np
 from numpy.typing import NDArray
 
-from rasid.arabic.hashing import chain, mix
-from rasid.arabic.letters import Char
+from rasid.arabic.language import Language, language
+from rasid.arabic.letters import CLASSES, PLANE, Char
 from rasid.arabic.lexicon import Word
 from rasid.arabic.scan import Scan, Total
 from rasid.checks.check import Batch, Check, Finding
 from rasid.compiled import kernel, tight_kernel
+from rasid.prose.garbled import body_of, is_in_reverse_order, is_misread_bytes, spelling_deficit
+from rasid.prose.listing import is_listing
 from rasid.records import Article, JunkCode, Reason
 
 
@@ -23,10 +25,16 @@ class _Junk(IntEnum):
 
 
 _CODES: tuple[JunkCode | None, ...] = (None, "empty", "garbled", "not_arabic", "not_prose")
-_ARABIC, _NUMBER, _STOP, _PERSIAN_URDU = (
-    kind.value.bit_length() - 1 for kind in (Word.ARABIC, Word.NUMBER, Word.STOP, Word.PERSIAN_URDU)
+_ARABIC, _NUMBER, _STOP, _PERSIAN_URDU, _DEFINITE = (
+    kind.value.bit_length() - 1 for kind in (Word.ARABIC, Word.NUMBER, Word.STOP, Word.PERSIAN_URDU, Word.DEFINITE)
 )
-_PHRASES = 768  # repetition is looked for in so many tokens
+_LEAST_ARABIC, _MOSTLY_ARABIC = 0.4, 0.6  # of the letters
+_SHORTEST_PROSE = 12  # Arabic words; fewer among markup are the labels of links
+_FEWEST_CODE_SIGNS = 4
+_ARABIC_DEFINITE = 0.08  # Arabic has the article on a quarter of its words, and Persian and Urdu on almost none.
+_ARABIC_LETTERS = 0.04  # The same for ة and alef with hamza, which are 0.07 of Arabic's letters.
+_BEYOND_ANY_LANGUAGE = 1.2  # a spelling deficit that no language in Arabic script reaches
+_LEAST_FRESH = 0.3  # With fewer fresh words than this, a text says one thing again and again.
 
 
 class Junk(Check[JunkCode | None, None]):
@@ -42,36 +50,59 @@ class Junk(Check[JunkCode | None, None]):
 
     @staticmethod
     def measure(batch: Batch) -> list[JunkCode | None]:
-        return [_CODES[code] for code in _classify_all(batch.scanned).tolist()]
+        return [_CODES[code] for code in _classify_all(batch.scanned, language()).tolist()]
 
     def score(self, article: Article, part: JunkCode | None) -> Finding | None:
         return Finding([Reason(part)]) if part else None
 
 
 @kernel
-def _classify_all(scanned: Scan) -> NDArray[np.int64]:
-    codes, seen = np.zeros(len(scanned.title_ends), np.int64), np.zeros(4096, np.int64)
+def _classify_all(scanned: Scan, model: Language) -> NDArray[np.int64]:
+    codes = np.zeros(len(scanned.title_ends), np.int64)
     for text in range(len(codes)):
-        words = scanned.words[scanned.title_ends[text] : scanned.bounds[text + 1]]
-        chars, kinds, totals = scanned.char_counts[text], scanned.kind_counts[text], scanned.totals[text]
-        codes[text] = _classify(chars, kinds, totals, _repetition(words[:_PHRASES], seen))
+        codes[text] = _classify(scanned, text, model, spelling_deficit(scanned, text, model))
     return codes
 
 
-@kernel
-def _classify(chars: NDArray[np.int32], kinds: NDArray[np.int32], totals: NDArray[np.int32], repeated: float) -> int:
+@tight_kernel
+def _classify(scanned: Scan, text: int, model: Language, deficit: float) -> int:
+    chars, kinds = scanned.char_counts[text], scanned.kind_counts[text]
     arabic = _sum(chars, Char.ARABIC, Char.PERSIAN_URDU)
     letters = arabic + _sum(chars, Char.LATIN, Char.OTHER_LETTER)
-    if _is_garbled(chars, arabic, letters):
+    if _has_lost_letters(chars, letters):
         return _Junk.GARBLED.value
-    if totals[Total.TOKENS] == 0:
+    if scanned.totals[text, Total.TOKENS] == 0:
         return _Junk.EMPTY.value
-    if letters == 0 or (chars[Char.CODE] >= 4 and chars[Char.CODE] > 0.06 * letters):
+    if arabic >= _MOSTLY_ARABIC * letters > 0:
+        return _classify_arabic(scanned, text, model, deficit, arabic)
+    has_prose = kinds[_ARABIC] >= _SHORTEST_PROSE
+    if (not has_prose and is_misread_bytes(body_of(scanned, text))) or (has_prose and deficit > _BEYOND_ANY_LANGUAGE):
+        return _Junk.GARBLED.value
+    # Markup and addresses are no language. An article among them is usable, and the markup check names its damage.
+    is_code = 2 * _letters_in_plain_words(scanned, text) < letters - arabic
+    if letters == 0 or (is_code and not has_prose and chars[Char.CODE] >= _FEWEST_CODE_SIGNS):
         return _Junk.NOT_PROSE.value
-    if arabic < 0.4 * letters or _is_persian_or_urdu(chars, kinds, arabic):
+    if arabic < _LEAST_ARABIC * letters and not (is_code and has_prose):
         return _Junk.NOT_ARABIC.value
-    if repeated > 0.7 or _is_list(chars, kinds, totals):
+    code = _classify_arabic(scanned, text, model, deficit, arabic)
+    return _Junk.NONE.value if is_code and code == _Junk.NOT_PROSE and kinds[_STOP] > 0.1 * kinds[_ARABIC] else code
+
+
+@kernel
+def _classify_arabic(scanned: Scan, text: int, model: Language, deficit: float, arabic: int) -> int:
+    """A text in Arabic script. Garbling makes some Persian words by chance, but then no Persian letters with them."""
+    chars, kinds, totals = scanned.char_counts[text], scanned.kind_counts[text], scanned.totals[text]
+    may_be_language = deficit == 0 or (deficit < _BEYOND_ANY_LANGUAGE and chars[Char.PERSIAN_URDU] > 0.005 * arabic)
+    if may_be_language and _is_persian_or_urdu(chars, kinds, arabic):
+        return _Junk.NOT_ARABIC.value
+    if deficit > 0:
+        return _Junk.GARBLED.value
+    tokens = totals[Total.TOKENS]
+    repeats_itself = totals[Total.FRESH_TOKENS] < _LEAST_FRESH * (tokens - kinds[_NUMBER])
+    if (repeats_itself and kinds[_NUMBER] < 0.15 * tokens) or is_listing(scanned, text, model):
         return _Junk.NOT_PROSE.value
+    if is_in_reverse_order(scanned.words[scanned.title_ends[text] : scanned.bounds[text + 1]], model):
+        return _Junk.GARBLED.value
     return _Junk.NONE.value
 
 
@@ -84,48 +115,47 @@ def _sum(chars: NDArray[np.int32], first: Char, last: Char) -> int:
 
 
 @kernel
-def _is_garbled(chars: NDArray[np.int32], arabic: int, letters: int) -> bool:
-    """Letters lost, or read in the wrong charset: Latin-1 gives accented letters, and Windows-1256 ط and ظ."""
+def _has_lost_letters(chars: NDArray[np.int32], letters: int) -> bool:
+    """A charset that lacks them gives replacement characters or question marks, and Latin-1 gives accented letters."""
     return bool(
         chars[Char.REPLACEMENT] > 0.1 * letters
         or chars[Char.LATIN_QUESTION] > max(letters, 3)
         or chars[Char.ACCENTED] > 0.35 * letters
-        or chars[Char.TAH_ZAH] > max(0.25 * arabic, 4)
     )
 
 
 @kernel
-def _is_persian_or_urdu(chars: NDArray[np.int32], kinds: NDArray[np.int32], arabic: int) -> bool:
-    """Their letters alone may be foreign names, and their words alone Arabic look-alikes; it takes more, or both."""
-    words, letters = kinds[_PERSIAN_URDU] / kinds[_ARABIC], chars[Char.PERSIAN_URDU] / arabic
-    many_letters = letters > 0.06 and chars[Char.PERSIAN_URDU] > 5
-    return bool(many_letters or (kinds[_PERSIAN_URDU] >= 3 and words > (0.03 if letters > 0.005 else 0.07)))
+def _letters_in_plain_words(scanned: Scan, text: int) -> int:
+    """The letters of other scripts that are in words of a language: those not ASCII, or with no sign joined to them."""
+    letters, chars = 0, scanned.chars
+    for token in range(scanned.title_ends[text], scanned.bounds[text + 1]):
+        if scanned.kinds[token] & Word.LATIN:
+            start, end = int(scanned.starts[token]), int(scanned.ends[token])
+            closing = Char.FULL_STOP <= _class_at(chars, end) <= Char.LATIN_COMMA
+            is_plain = _is_space(chars, start - 1) and _is_space(chars, end + closing)
+            letters += (end - start) * (is_plain or chars[start] > 0x7F)
+    return letters
 
 
 @kernel
-def _is_list(chars: NDArray[np.int32], kinds: NDArray[np.int32], totals: NDArray[np.int32]) -> bool:
-    """Short items with few function words or stops between them. A table of results has numbers, and is news."""
-    tokens, lines = totals[Total.TOKENS], totals[Total.LINES]
-    stops, marks = kinds[_STOP] / tokens, _sum(chars, Char.FULL_STOP, Char.SEMICOLON)
-    if kinds[_NUMBER] > 0.15 * tokens:
-        return bool(lines >= 8 and tokens < 3 * lines and totals[Total.FRESH_TOKENS] < 0.3 * tokens)
-    if lines >= 6 and tokens < 5.5 * lines:
-        return bool(stops < (0.25 if tokens < 3 * lines else 0.15) and marks < 0.5 * lines)
-    return bool(tokens >= 20 and marks == 0 and stops < 0.06 and kinds[_NUMBER] < 0.05 * tokens)
+def _class_at(chars: NDArray[np.uint32], at: int) -> int:
+    return int(CLASSES[min(chars[at], PLANE - 1)])
 
 
-@tight_kernel
-def _repetition(words: NDArray[np.uint32], seen: NDArray[np.int64]) -> float:
-    """The share of four-word phrases that came before in the text. `seen` is all zeros, and is left so."""
-    repeats = 0
-    for clearing in range(2):
-        phrase = 0
-        for word in words:
-            phrase = chain(phrase, 1 << 16, word & 0xFFFF)
-            slot = mix(phrase) >> 20
-            if clearing:
-                seen[slot] = 0
-            else:
-                repeats += seen[slot] == phrase
-                seen[slot] = phrase
-    return repeats / max(len(words) - 3, 1)
+@kernel
+def _is_space(chars: NDArray[np.uint32], at: int) -> bool:
+    return Char.SPACE <= _class_at(chars, at) <= Char.NEWLINE
+
+
+@kernel
+def _is_persian_or_urdu(chars: NDArray[np.int32], kinds: NDArray[np.int32], arabic: int) -> bool:
+    """Their letters alone may be foreign names, and their words alone Arabic look-alikes; it takes more, or both.
+
+    An Arabic report that quotes them keeps its definite articles, and the letters that they seldom use.
+    """
+    words, letters = kinds[_PERSIAN_URDU] / kinds[_ARABIC], chars[Char.PERSIAN_URDU] / arabic
+    many_letters = letters > 0.06 and chars[Char.PERSIAN_URDU] > 5
+    many_words = kinds[_PERSIAN_URDU] >= 3 and words > (0.03 if letters > 0.005 else 0.07)
+    few_articles = kinds[_DEFINITE] < _ARABIC_DEFINITE * kinds[_ARABIC] + 1
+    few_arabic_letters = chars[Char.TEH_MARBUTA] + chars[Char.HAMZA_ALEF] < _ARABIC_LETTERS * arabic + 2
+    return bool((many_letters or many_words) and few_articles and few_arabic_letters)
