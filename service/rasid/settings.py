@@ -103,6 +103,7 @@ class Settings(BaseSettings):
     metric: Metric = _DEFAULT.metric
     window: int = _DEFAULT.window
     max_sources: int = _DEFAULT.max_sources
+    clean: bool = False
 
     @classmethod
     def load(cls, config: Path | None = None, *, ignore: Collection[str] = (), **flags: Any) -> Self:

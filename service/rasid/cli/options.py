@@ -1,8 +1,9 @@
 """Options that several commands share. Each passes the setting of its own name, or None if it was not given."""
 
 from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, cast
 
 import click
 
@@ -15,8 +16,8 @@ if TYPE_CHECKING:
 Command = TypeVar("Command", bound=Callable[..., Any])
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
-#: A file of records, or `-` for standard input.
-RECORDS = click.Path(exists=True, dir_okay=False, allow_dash=True)
+#: A file or a folder of articles, or `-` for standard input.
+RECORDS = click.Path(exists=True, allow_dash=True)
 
 config_option = click.option(
     "--config", type=_FILE, envvar="RASID_CONFIG", show_envvar=True, help="A TOML file of settings."
@@ -39,6 +40,12 @@ false_alarm_rate_option = click.option(
     metavar="SHARE",
     help=f"The share of a source's ordinary articles that may be flagged.  [default: {Policy.false_alarm_rate}]",
 )
+_FILE_OPTIONS = {
+    "--text-field": "The field or column with the article's text.  [default: text]",
+    "--html-field": "The one with the whole page, if there is no text.  [default: html]",
+    "--title-field": "The one with the title.  [default: title]",
+    "--source": "One source for all the articles.  [default: their own, or the file's name]",
+}
 
 
 def engine_options(command: Command) -> Command:
@@ -46,6 +53,22 @@ def engine_options(command: Command) -> Command:
     for option in (model_option, metric_option, false_alarm_rate_option, format_option, config_option):
         command = option(command)
     return command
+
+
+def file_options(command: Command) -> Command:
+    """Add `--text-field`, `--html-field`, `--title-field` and `--source`. The command gets them as `fields`."""
+
+    @wraps(command)
+    def with_fields(
+        text_field: str | None, html_field: str | None, title_field: str | None, source: str | None, **others: Any
+    ) -> Any:
+        from rasid.intake.fitting import Fields
+
+        return command(fields=Fields(text_field, title_field, source, html_field), **others)
+
+    for name, text in reversed(_FILE_OPTIONS.items()):
+        with_fields = click.option(name, metavar="NAME", help=text)(with_fields)
+    return cast(Command, with_fields)
 
 
 def load_settings(config: Path | None, **flags: Any) -> "Settings":

@@ -1,7 +1,5 @@
 """`rasid rank`: which texts of a collection are least like the rest."""
 
-import codecs
-import itertools
 import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,17 +8,19 @@ from typing import Any, NamedTuple
 import click
 import msgspec
 
-from rasid.cli.options import RECORDS, config_option, format_option, load_settings, metric_option, topic_option
-from rasid.cli.reading import Reading, progress
-from rasid.cli.terminal import CLOSED_PIPE, print_table, write_output
+from rasid.cli.options import RECORDS, config_option, file_options, format_option, load_settings, metric_option, topic_option
+from rasid.cli.reading import progress
+from rasid.cli.terminal import CLOSED_PIPE, print_table, warn, write_output
 from rasid.errors import RasidError
-from rasid.intake.files import batches_of, chunks, name_of
-from rasid.intake.limits import MAX_RECORD_BYTES
+from rasid.intake.files import name_of
+from rasid.intake.filetypes.opening import File, open_files
+from rasid.intake.fitting import Fields
+from rasid.intake.pool import usable_cores
+from rasid.intake.reading import Reading
 from rasid.records import Article
 
 _TABLE_ROWS = 10
 _OPENING = 400
-_JSON_OBJECT = re.compile(rb'\s*+(?:\[\s*+)?\{\s*+"')
 _BLANK_LINE = re.compile(r"\n[^\S\n]*+\n")
 
 
@@ -42,19 +42,21 @@ class Collection(NamedTuple):
     metavar="N",
     help=f"Show so many of each ranking.  [default: {_TABLE_ROWS} in a table, all with --json]",
 )
+@file_options
 @format_option
 @config_option
 @topic_option
 def rank(
-    file: str, paragraphs: bool, as_json: bool, top: int | None, config: Path | None, topic: str | None, **flags: Any
+    file: str, fields: Fields, paragraphs: bool, as_json: bool, top: int | None, config: Path | None, topic: str | None, **flags: Any
 ) -> None:
     """Rank each source's articles against one another. Rank 1 is the most anomalous.
 
-    FILE holds JSON Lines, plain or compressed; - is standard input. With --paragraphs it may be plain UTF-8 text.
+    FILE is any file or folder that `rasid score` reads. With --paragraphs it may be a plain text under any name.
     """
     settings = load_settings(config, **flags)
-    reading = Reading(settings.reader(topic, flags["format"]))
-    collections = _by_paragraph(file, reading) if paragraphs else _by_source(_articles(file, chunks(file), reading))
+    reading = Reading(settings.reader(topic, flags["format"]), fields, warn, usable_cores())
+    read = _articles(open_files([file], reading.wanted, warn, plain_text=paragraphs), reading)
+    collections = _by_paragraph(file, fields.source, read) if paragraphs else _by_source(read)
 
     from rasid.baseline import ranking
 
@@ -77,10 +79,10 @@ def rank(
     reading.finish()
 
 
-def _articles(file: str, data: Iterable[bytes], reading: Reading) -> Iterator[Article]:
+def _articles(files: Iterable[File], reading: Reading) -> Iterator[Article]:
     with progress("Read") as show:
-        for batch in batches_of(name_of(file), data):
-            yield from reading.articles(batch)
+        for articles in reading.articles_of(files):
+            yield from articles
             show(reading.good)
 
 
@@ -91,30 +93,15 @@ def _by_source(articles: Iterable[Article]) -> list[Collection]:
     return [Collection(*each) for each in sources.items()]
 
 
-def _by_paragraph(file: str, reading: Reading) -> list[Collection]:
+def _by_paragraph(path: str, source: str | None, articles: Iterable[Article]) -> list[Collection]:
     """A plain text's paragraphs have their numbers as ids; those of a record have its id, `#` and the number."""
-    data = chunks(file)
-    start = next(data, b"")
-    data = itertools.chain([start], data)
-    if _JSON_OBJECT.match(start.removeprefix(codecs.BOM_UTF8)):
-        return [_paragraphs(each.id, f"{each.id}#", each.source, each.text) for each in _articles(file, data, reading)]
-    name = name_of(file)
-    collection = _paragraphs(name, "", name, _plain_text(name, data))
+    name, found = name_of(path), list(articles)
+    if [each.id for each in found] != [name]:
+        return [_paragraphs(each.id, f"{each.id}#", each.source, each.text) for each in found]
+    collection = _paragraphs(name, "", source or name, found[0].text)
     if len(collection.articles) < 3:
         raise RasidError(f"{name} has {len(collection.articles)} paragraphs; a ranking needs at least 3")
     return [collection]
-
-
-def _plain_text(name: str, data: Iterable[bytes]) -> str:
-    whole = bytearray()
-    for chunk in data:
-        whole += chunk
-        if len(whole) > MAX_RECORD_BYTES:
-            raise RasidError(f"{name} is larger than the limit of {MAX_RECORD_BYTES:,} bytes for one text")
-    try:
-        return whole.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise RasidError(f"{name} is not UTF-8; save it as UTF-8") from None
 
 
 def _paragraphs(name: str, prefix: str, source: str, text: str) -> Collection:

@@ -9,11 +9,14 @@ from typing import TYPE_CHECKING, Any
 import click
 import msgspec
 
-from rasid.cli.options import RECORDS, engine_options, load_settings, topic_option
-from rasid.cli.reading import Reading, progress
-from rasid.cli.terminal import CLOSED_PIPE, write_output
+from rasid.cli.options import RECORDS, engine_options, file_options, load_settings, topic_option
+from rasid.cli.reading import progress
+from rasid.cli.terminal import CLOSED_PIPE, warn, write_output
 from rasid.errors import RasidError
-from rasid.intake.files import STDIN, batches, is_same_file, name_of
+from rasid.intake.files import STDIN, is_same_file, name_of
+from rasid.intake.fitting import Fields
+from rasid.intake.pool import usable_cores
+from rasid.intake.reading import Reading
 from rasid.records import Article, Incident, Verdict
 
 if TYPE_CHECKING:
@@ -25,12 +28,14 @@ _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
 @click.command()
 @click.argument("files", metavar="FILE...", nargs=-1, required=True, type=RECORDS)
+@file_options
 @engine_options
 @topic_option
 @click.option("--incidents", type=_OUTPUT, metavar="OUT.jsonl", help="Write the incidents to this file.")
 @click.option("--report", type=_OUTPUT, metavar="OUT.html", help="Write a backtest of each source to this page.")
 def score(
     files: tuple[str, ...],
+    fields: Fields,
     config: Path | None,
     topic: str | None,
     incidents: Path | None,
@@ -43,7 +48,7 @@ def score(
     that cannot be read is named on standard error, and the exit status is then 1.
     """
     settings = load_settings(config, **flags)
-    reading = Reading(settings.reader(topic, flags["format"]))
+    reading = Reading(settings.reader(topic, flags["format"]), fields, warn, usable_cores())
     _check_outputs([*files, config, settings.model], [incidents, report])
 
     from rasid.categories.model import load_model
@@ -56,8 +61,7 @@ def score(
         write_incidents = stack.enter_context(_writing(incidents)) if incidents else None
         backtest = stack.enter_context(_backtest(report, engine, files, reading)) if report else None
         show = stack.enter_context(progress("Scored"))
-        for batch in batches(files):
-            articles = reading.articles(batch)
+        for articles in reading.articles(files):
             verdicts, events = _observe(engine, articles, backtest) if backtest else engine.process(articles)
             if write_incidents:
                 write_incidents(encode(events))

@@ -1,45 +1,90 @@
-"""From a record's bytes to the values of the fields that a format uses."""
+"""From a record to the values of the fields that a format uses."""
 
 import codecs
 import json
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from datetime import date, time
 from typing import Any
 
 import msgspec
+import orjson
 
-from rasid.intake.limits import MAX_JSON_CONTAINERS, MAX_JSON_DEPTH, MAX_RECORD_BYTES, BadRecord
+from rasid.intake.limits import MAX_JSON_CONTAINERS, MAX_JSON_DEPTH, MAX_RECORD_BYTES, BadRecord, too_large
 
+#: A record: the bytes of a JSON object, or the fields of a row that is decoded already.
+Value = bytes | dict[str, Any]
+
+_REGISTRY_HEADER_BYTES = 5
+_JSON_OBJECT = re.compile(rb'\s*+\{\s*+["}]')
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_KINDS = {list: "an array", dict: "an object", str: "a string", bool: "true or false", type(None): "null"}
+_KINDS = {
+    list: "an array",
+    dict: "an object",
+    str: "a string",
+    bytes: "bytes",
+    bool: "true or false",
+    type(None): "null",
+}
 
 
 class FieldDecoder:
-    """Decodes the named top-level fields of a JSON object, and skips the others."""
+    """Decodes the named top-level fields of a record, and skips the others."""
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
         attributes = {f"field{index}": name for index, name in enumerate(names)}
-        record = msgspec.defstruct("Record", [(each, Any, None) for each in attributes], rename=attributes, gc=False)
-        self._decode = msgspec.json.Decoder(record).decode
-
-    def decode(self, value: bytes) -> Sequence[Any]:
-        """The fields' values in the order of their names, with None for those that are absent."""
-        if len(value) > MAX_RECORD_BYTES:
-            raise BadRecord("too_large", f"the record is larger than the limit of {MAX_RECORD_BYTES:,} bytes")
-        # `replace` searches with memchr, which makes this several times quicker than `count`.
-        if 2 * len(value) - len(value.replace(b"[", b"")) - len(value.replace(b"{", b"")) > MAX_JSON_DEPTH:
-            _check_nesting(value)
+        self._decode: Callable[[bytes], Any] | None
         try:
-            return msgspec.structs.astuple(self._decode(value))
-        except (msgspec.DecodeError, UnicodeDecodeError):
-            record = decode_object(value)
-            return [_encodable(record.get(name)) for name in self._names]
+            record = msgspec.defstruct("Record", [(each, Any, None) for each in attributes], rename=attributes, gc=False)
+            self._decode = msgspec.json.Decoder(record).decode
+        except ValueError:  # msgspec takes no name with a quote or a control character.
+            self._decode = None
+
+    def decode(self, value: Value) -> Sequence[Any]:
+        """The fields' values in the order of their names, with None for those that are absent."""
+        if isinstance(value, bytes):
+            value = _checked(value)
+            try:
+                if value.isascii():
+                    # orjson reads \u escapes twice as fast as msgspec, but it makes a float of a long integer.
+                    fields = list(map(orjson.loads(value).get, self._names))
+                    if not any(_has_float(each) for each in fields if each and type(each) is not str):
+                        return fields
+                if self._decode:
+                    return msgspec.structs.astuple(self._decode(value))
+            except (ValueError, AttributeError, msgspec.DecodeError):
+                pass  # The record is no object, or no strict JSON.
+            value = _decode_leniently(value)
+        return [_encodable(value.get(name)) for name in self._names]
 
 
-def decode_object(value: bytes) -> dict[str, Any]:
-    """Decode a whole record within the limits, slowly, or say what is wrong with it.
+def decode_object(value: Value) -> dict[str, Any]:
+    """All the fields of a record, or `BadRecord`."""
+    return _decode_leniently(_checked(value)) if isinstance(value, bytes) else value
+
+
+def encode_object(record: dict[str, Any]) -> bytes:
+    """A row as JSON."""
+    return msgspec.json.encode(_encodable(record))
+
+
+def _checked(value: bytes) -> bytes:
+    """A record's JSON, if it is within the limits."""
+    if len(value) > MAX_RECORD_BYTES:
+        raise too_large()
+    if value[:1] == b"\0":
+        value = _without_registry_header(value)
+    # `replace` searches with memchr, which makes this several times quicker than `count`.
+    if 2 * len(value) - len(value.replace(b"[", b"")) - len(value.replace(b"{", b"")) > MAX_JSON_DEPTH:
+        _check_nesting(value)
+    return value
+
+
+def _decode_leniently(value: bytes) -> dict[str, Any]:
+    """Decode a whole record slowly, or say what is wrong with it.
 
     This accepts what crawlers in Python, Java and JavaScript really write although strict JSON forbids it: NaN,
     and half of a surrogate pair where a string was cut.
@@ -49,7 +94,7 @@ def decode_object(value: bytes) -> dict[str, Any]:
     except UnicodeDecodeError as error:
         raise BadRecord("not_utf8", f"the record is not UTF-8 at byte {error.start + 1}") from None
     try:
-        record = json.loads(text, parse_constant=lambda _: None, parse_int=_integer)
+        record = json.loads(text, parse_constant=lambda _: None, parse_int=json_integer)
     except json.JSONDecodeError as error:
         cause = f"{error.msg.removesuffix(' at')} at character {error.pos + 1}"
         raise BadRecord("not_json", f"the record is not JSON: {cause[0].lower()}{cause[1:]}") from None
@@ -63,19 +108,55 @@ def kind_of(value: Any) -> str:
     return _KINDS.get(type(value), "a number")
 
 
-def _integer(digits: str) -> int | str:
+def json_integer(digits: str) -> int | str:
     """Python refuses to convert very long integers, and nothing here needs their value."""
     return int(digits) if len(digits) <= 200 else digits
 
 
-def _encodable(value: Any) -> Any:
+def _encodable(value: Any, depth: int = 1) -> Any:
+    """A value as JSON would hold it. Tables and frames also have NaN, dates and arrays of their own."""
+    if value is None or type(value) is int or type(value) is bool or type(value) is bytes:
+        return value
     if isinstance(value, str):
-        return _SURROGATE.sub("\ufffd", value)
-    if isinstance(value, list):
-        return [_encodable(item) for item in value]
+        try:
+            value.encode("utf-16")  # The quickest way to find half of a surrogate pair.
+        except UnicodeEncodeError:
+            return _SURROGATE.sub("\ufffd", value)
+        return str(value)
+    if type(value) is float:
+        return value if math.isfinite(value) else None
+    if depth > MAX_JSON_DEPTH:
+        raise _too_deep()
+    if isinstance(value, list | tuple):
+        return [_encodable(item, depth + 1) for item in value]
     if isinstance(value, dict):
-        return {_encodable(key): _encodable(item) for key, item in value.items()}
-    return None if value in (float("inf"), float("-inf")) else value
+        return {_encodable(str(key)): _encodable(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, date | time):
+        return value.isoformat() if value == value else None  # pandas' missing date is not equal to itself.
+    return _encodable(value.tolist(), depth + 1) if hasattr(value, "tolist") else str(value)
+
+
+def _has_float(value: Any) -> bool:
+    if type(value) is dict:
+        return any(map(_has_float, value.values()))
+    return any(map(_has_float, value)) if type(value) is list else type(value) is float
+
+
+def _without_registry_header(value: bytes) -> bytes:
+    """Schema Registry's serializers write a zero byte and the schema's id before the record."""
+    if len(value) <= _REGISTRY_HEADER_BYTES:
+        return value
+    if _JSON_OBJECT.match(value, _REGISTRY_HEADER_BYTES):
+        return value[_REGISTRY_HEADER_BYTES:]
+    schema = int.from_bytes(value[1:_REGISTRY_HEADER_BYTES])
+    raise BadRecord(
+        "not_json",
+        f"the record is Avro or Protobuf, with Schema Registry's schema {schema}; write JSON to this topic",
+    )
+
+
+def _too_deep() -> BadRecord:
+    return BadRecord("too_nested", f"the record is nested deeper than the limit of {MAX_JSON_DEPTH} levels")
 
 
 def _check_nesting(value: bytes) -> None:
@@ -90,4 +171,4 @@ def _check_nesting(value: bytes) -> None:
     if np.count_nonzero(opens) > MAX_JSON_CONTAINERS:
         raise BadRecord("too_nested", f"the record has more than {MAX_JSON_CONTAINERS:,} arrays and objects")
     if np.where(opens[: 2 * MAX_JSON_CONTAINERS], 1, -1).cumsum().max(initial=0) > MAX_JSON_DEPTH:
-        raise BadRecord("too_nested", f"the record is nested deeper than the limit of {MAX_JSON_DEPTH} levels")
+        raise _too_deep()

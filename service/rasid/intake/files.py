@@ -1,4 +1,4 @@
-"""The records of JSON Lines files, plain or compressed, and of standard input, in constant memory."""
+"""The bytes and the lines of files, plain or compressed, and of standard input, in constant memory."""
 
 import codecs
 import io
@@ -6,23 +6,24 @@ import os
 import select
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, NamedTuple, cast
+from typing import IO, Any, NamedTuple, cast
 
 from xopen import xopen
 
 from rasid.errors import RasidError
-from rasid.intake.limits import MAX_RECORD_BYTES
+from rasid.intake.limits import MAX_BYTES_WITHOUT_RECORD, MAX_RECORD_BYTES, BadRecord, check_expansion
 
 STDIN = "-"
+# A batch is large enough for the engine to be quick, and small enough to stay in the processor's cache.
 BATCH_BYTES = 2**22
 BATCH_LINES = 1024
 _READ_BYTES = 2**20
 
 
 class Line(NamedTuple):
-    """One record of a file. A line past the limit on size is cut just after it, so that a reader refuses it."""
+    """One record as JSON. A line past the limit on size is cut just after it, so that a reader refuses it."""
 
     file: str
     number: int
@@ -31,6 +32,17 @@ class Line(NamedTuple):
     @property
     def place(self) -> str:
         return f"{self.file}:{self.number}"
+
+
+class Row(NamedTuple):
+    """One record that is decoded already, or the reason why it could not be. `size` is roughly in bytes."""
+
+    place: str
+    value: dict[str, Any] | BadRecord
+    size: int = 0
+
+
+Record = Line | Row
 
 
 def lines(paths: Iterable[str | Path]) -> Iterator[Line]:
@@ -48,7 +60,10 @@ def batches(paths: Iterable[str | Path]) -> Iterator[list[Line]]:
 def batches_of(name: str, data: Iterable[bytes]) -> Iterator[list[Line]]:
     """The batches of one file, from its `chunks`."""
     number = 0
-    for block in _whole_lines(data):
+    for block in _whole_lines(name, data):
+        if block.isspace():
+            number += block.count(b"\n")
+            continue
         batch = []
         for raw in io.BytesIO(block):
             number += 1
@@ -60,6 +75,25 @@ def batches_of(name: str, data: Iterable[bytes]) -> Iterator[list[Line]]:
                 batch = []
         if batch:
             yield batch
+
+
+def in_batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
+    """Rows in batches of the same bounds as lines. Those that were read before an error still come out."""
+    batch: list[Row] = []
+    size = 0
+    try:
+        for row in rows:
+            batch.append(row)
+            size += row.size
+            if size >= BATCH_BYTES or len(batch) == BATCH_LINES:
+                yield batch
+                batch, size = [], 0
+    except RasidError:
+        if batch:
+            yield batch
+        raise
+    if batch:
+        yield batch
 
 
 def name_of(path: str | Path) -> str:
@@ -76,42 +110,101 @@ def is_same_file(path: str | Path, output: Path) -> bool:
         return Path(path).resolve() == output.resolve()
 
 
+def is_pipe(path: str | Path) -> bool:
+    """Whether reading may have to wait for another program."""
+    return not (sys.stdin.buffer.seekable() if path == STDIN else Path(path).is_file())
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Turn any error into one that names the file. Each library has its own errors, with no common base."""
+    try:
+        yield
+    except RasidError:
+        raise
+    except Exception as error:
+        cause = "it is not UTF-8; save it as UTF-8" if isinstance(error, UnicodeDecodeError) else None
+        raise RasidError(f"cannot read {name}: {cause or getattr(error, 'strerror', None) or error}") from error
+
+
 def chunks(path: str | Path) -> Iterator[bytes]:
     """A file's bytes as they become available, decompressed if it is gzip, bzip2, xz or Zstandard."""
     pieces: list[bytes] = []
-    size = 0
+    size = total = blank = 0
     try:
-        with ExitStack() as stack:
+        with naming(name_of(path)), ExitStack() as stack:
             raw = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
+            seekable = raw.seekable()
             stream = cast(io.BufferedIOBase, xopen(raw, "rb", threads=0))
             piece = stream.read1(_READ_BYTES)
             if piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                raise ValueError("it is UTF-16; save it as UTF-8")
+                raise ValueError('it is UTF-16; save it as UTF-8 (in Excel, "CSV UTF-8")')
             while piece:
                 pieces.append(piece)
                 size += len(piece)
-                if size >= BATCH_BYTES or not _has_more(raw):
-                    yield b"".join(pieces)
-                    pieces, size = [], 0
+                if size >= BATCH_BYTES or not (seekable or select.select([raw], [], [], 0)[0]):
+                    chunk, pieces, size = b"".join(pieces), [], 0
+                    total += len(chunk)
+                    blank = blank + len(chunk) if chunk.isspace() else 0
+                    if blank > MAX_BYTES_WITHOUT_RECORD:
+                        raise ValueError(f"it has more than the limit of {MAX_BYTES_WITHOUT_RECORD:,} blank bytes")
+                    if seekable:
+                        check_expansion(total, raw.tell())
+                    yield chunk
                 piece = stream.read1(_READ_BYTES)
-    except Exception as error:  # Each decompressor has its own errors, with no common base.
-        yield b"".join(pieces)
-        raise RasidError(f"cannot read {name_of(path)}: {getattr(error, 'strerror', None) or error}") from error
+    except RasidError:
+        if pieces:
+            yield b"".join(pieces)
+        raise
     yield b"".join(pieces)
 
 
-def _has_more(raw: IO[bytes]) -> bool:
-    return raw.seekable() or bool(select.select([raw], [], [], 0)[0])
+class ChunkFile(io.RawIOBase):
+    """`chunks` as a file, for libraries that want one."""
+
+    def __init__(self, data: Iterable[bytes]) -> None:
+        self._chunks = iter(data)
+        self._rest = memoryview(b"")
+        self._position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def tell(self) -> int:
+        return self._position
+
+    def readinto(self, buffer: Any) -> int:
+        while not self._rest:
+            chunk = next(self._chunks, None)
+            if chunk is None:
+                return 0
+            self._rest = memoryview(chunk)
+        size = min(len(buffer), len(self._rest))
+        buffer[:size], self._rest = self._rest[:size], self._rest[size:]
+        self._position += size
+        return size
 
 
-def _whole_lines(data: Iterable[bytes]) -> Iterator[bytes]:
+def as_text(data: Iterable[bytes]) -> IO[str]:
+    """`chunks` as UTF-8 text, in which every kind of line end is a line feed."""
+    return io.TextIOWrapper(io.BufferedReader(ChunkFile(data), _READ_BYTES), encoding="utf-8-sig")
+
+
+def _whole_lines(name: str, data: Iterable[bytes]) -> Iterator[bytes]:
     """Regroup bytes so that each block ends where a line does. Of an overlong line only the start is kept."""
     unfinished = bytearray()
+    length = 0
     for chunk in data:
         end = chunk.rfind(b"\n") + 1
         if end:
             yield b"".join((unfinished, memoryview(chunk)[:end]))
             unfinished.clear()
-        if len(unfinished) <= MAX_RECORD_BYTES + _READ_BYTES:
+            length = 0
+        if length <= MAX_RECORD_BYTES + _READ_BYTES:
             unfinished += chunk[end:]
+        length += len(chunk) - end
+        if length > MAX_BYTES_WITHOUT_RECORD:
+            raise RasidError(
+                f"cannot read {name}: a line is far longer than the limit of {MAX_RECORD_BYTES:,} bytes for a record"
+            )
     yield bytes(unfinished)

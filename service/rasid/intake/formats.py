@@ -44,16 +44,19 @@ FORMATS = {
         base64=True,
         published=("date.0", "lastModified.0"),
     ),
+    # `link` is the item's enclosure if it has one, and `id` is its GUID, which is often the article's address.
     "connect-rss": Mapping(
         envelope="payload",
         id=("id",),
         url=("link",),
+        enclosures=True,
         host=("feed.url",),
         title=("title",),
+        title_markup=True,
         markup=("content",),
         published=("date",),
     ),
     "logstash-rss": Mapping(
-        url=("link",), host=("Feed",), title=("title",), markup=("message",), published=("published", "updated")
+        url=("link",), host=("Feed",), title=("title",), title_markup=True, markup=("message",), published=("published", "updated")
     ),
 }

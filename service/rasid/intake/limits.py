@@ -1,4 +1,4 @@
-"""Every limit on a record, and the error for a record that cannot be read."""
+"""Every limit on a record or a file, and the error for a record that cannot be read."""
 
 from typing import Literal, get_args
 
@@ -18,6 +18,11 @@ MAX_ID_CHARS = 2048
 MAX_URL_CHARS = 2048
 MAX_TITLE_CHARS = 500
 MAX_PUBLISHED_BYTES = 256
+
+# A file past one of these is refused, so that a small compressed file cannot keep a command busy.
+MAX_BYTES_WITHOUT_RECORD = 4 * MAX_RECORD_BYTES
+MAX_EXPANSION = 1000  # Articles compress about 10 times, and pages 100 times at most.
+EXPANSION_FREE_BYTES = 2**28  # Below this size, any expansion is harmless.
 
 Code = Literal[
     "no_value",
@@ -44,3 +49,13 @@ class BadRecord(RasidError):
 
     def __str__(self) -> str:
         return self.message
+
+
+def too_large() -> BadRecord:
+    return BadRecord("too_large", f"the record is larger than the limit of {MAX_RECORD_BYTES:,} bytes")
+
+
+def check_expansion(expanded: int, compressed: int) -> None:
+    """Raise `ValueError` if these sizes are those of a compressed bomb."""
+    if expanded > max(EXPANSION_FREE_BYTES, MAX_EXPANSION * compressed):
+        raise ValueError(f"it expands to more than the limit of {MAX_EXPANSION:,} times its size")

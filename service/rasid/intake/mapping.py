@@ -36,6 +36,10 @@ class Mapping:
     #: Whether `html` may be base64, and where the record names the charset of those bytes.
     base64: bool = False
     charset: Paths = ()
+    #: Whether `title` is markup, as in a feed. If not, its tags and entities stay, and are reported as damage.
+    title_markup: bool = False
+    #: Whether `url` may be that of a feed item's enclosure, such as its picture, in place of the article's.
+    enclosures: bool = False
     #: A field that may hold the record proper, as Kafka Connect's `payload` does.
     envelope: str | None = None
     #: Strings that this producer writes in place of null.
@@ -50,7 +54,7 @@ class Mapping:
             if isinstance(getattr(self, part), str):
                 raise RasidError(f"{part} must be a tuple of paths")
             for path in self.paths(part):
-                if not all(path.split(".")) or not path.isprintable() or '"' in path or "\\" in path:
+                if not all(path.split(".")) or not path.isprintable():
                     raise RasidError(f"{part} has the path {path!r}; write field names joined by dots")
 
     def paths(self, part: str) -> Paths:
@@ -59,4 +63,6 @@ class Mapping:
         return (*(f"{self.envelope}.{path}" for path in own), *own) if self.envelope else own
 
 
-PARTS = tuple(field.name for field in fields(Mapping) if field.name not in ("base64", "envelope", "missing"))
+PARTS = tuple(field.name for field in fields(Mapping) if field.type == Paths and field.name != "missing")
+#: The parts that can hold the article itself, in the order in which they are tried.
+TEXT_PARTS = ("text", "markup", "html")

@@ -2,28 +2,33 @@
 
 import re
 from collections.abc import Mapping as Table
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from functools import partial
 from typing import Any
 
 import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from rasid.intake import limits
-from rasid.intake.decoding import FieldDecoder, decode_object, kind_of
+from rasid.intake.decoding import FieldDecoder, Value, decode_object, kind_of
 from rasid.intake.formats import FORMATS
 from rasid.intake.limits import BadRecord
-from rasid.intake.mapping import PARTS, Mapping
-from rasid.intake.urls import Sources, without_credentials, without_tracking
+from rasid.intake.mapping import PARTS, TEXT_PARTS, Mapping
+from rasid.intake.names import MARKS, Route, leaves, route_to, without_marks
+from rasid.intake.urls import Sources, article_address, in_one_spelling, without_credentials, without_tracking
 from rasid.records import Article, Position
 
-# One path: the index of its top-level field among those decoded, the steps from there, and the path as written.
-Route = tuple[int, tuple[str, ...], str]
 _FIELD_NAME = re.compile(r"[\w@$.-]{1,40}", re.ASCII)
 _FIELDS_SHOWN = 30
+# Room for a title of the longest kind with every letter written as an entity.
+_TITLE_MARKUP_CHARS = 8 * limits.MAX_TITLE_CHARS
 
 
 class Reader:
     """Reads the records of one format. `suffix` is added to every source's name, after any alias.
+
+    The other arguments are for files. `spellings` are a file's own field names, which then match whatever their
+    case. `source` is the source of every record, and `default_source` that of a record that names none.
 
     >>> article = Reader().read('{"url": "https://www.example.com/7?utm_source=x", "text": "نص"}'.encode())
     >>> article.source, article.id
@@ -31,24 +36,48 @@ class Reader:
     """
 
     def __init__(
-        self, mapping: Mapping = FORMATS["rasid"], aliases: Table[str, str] | None = None, suffix: str = ""
+        self,
+        mapping: Mapping = FORMATS["rasid"],
+        aliases: Table[str, str] | None = None,
+        suffix: str = "",
+        *,
+        spellings: Collection[str] = (),
+        source: str | None = None,
+        default_source: str | None = None,
     ) -> None:
         self.mapping = mapping
-        self._sources = Sources(aliases or {})
-        self._suffix = suffix
+        self.aliases = dict(aliases or {})
+        self.suffix = suffix
+        self.spellings = spellings
+        self.source = source
+        self.default_source = default_source
+        #: How many pages have been extracted.
+        self.pages = 0
+        self._sources = Sources(self.aliases)
         self._missing = frozenset(mapping.missing)
-        names = list(dict.fromkeys(path.split(".")[0] for part in PARTS for path in mapping.paths(part)))
+        self.routes: dict[str, list[Route]] = {
+            part: [route for path in mapping.paths(part) for route in route_to(path, spellings)] for part in PARTS
+        }
+        names = list(dict.fromkeys(route.field for routes in self.routes.values() for route in routes))
         self._decoder = FieldDecoder(names)
-        self._routes = {part: [_route(path, names) for path in mapping.paths(part)] for part in PARTS}
+        self._routes = {
+            part: [(names.index(field), steps, path) for field, steps, path in routes]
+            for part, routes in self.routes.items()
+        }
 
-    def read(self, value: bytes | None, position: Position | None = None, timestamp: int | None = None) -> Article:
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The decoder cannot be pickled, so another process builds its own."""
+        options = {"spellings": self.spellings, "source": self.source, "default_source": self.default_source}
+        return partial(Reader, self.mapping, self.aliases, self.suffix, **options), ()  # type: ignore[arg-type]
+
+    def read(self, value: Value | None, position: Position | None = None, timestamp: int | None = None) -> Article:
         """The article in a record, or `BadRecord`. Its fields other than `text` are small and always encodable."""
-        if not value:
+        if not value and value != {}:
             raise BadRecord("no_value", "the record has no value")
         fields = self._decoder.decode(value)
-        url = self._string(fields, "url")
+        url = self._url(fields)
         source = self._source(fields, url, value)
-        title = self._string(fields, "title")
+        title = self._title(fields)
         text = self._text(fields, "text")
         if not text:
             text, page_title = self._extract(fields)
@@ -68,12 +97,33 @@ class Reader:
             timestamp,
         )
 
+    def has_source(self, value: Value) -> bool:
+        """Whether a record names its source, or has an address with a host."""
+        fields = self._decoder.decode(value)
+        return bool(self._own_source(fields, self._url(fields)))
+
     def missing_text(self, value: bytes) -> str | None:
         """For a record that was read as empty: a message if it has nothing where this format keeps the text."""
         fields = self._decoder.decode(value)
-        if any(self._text(fields, part) for part in ("text", "markup", "html")):
+        if any(self._text(fields, part) for part in TEXT_PARTS):
             return None
         return self._lacks("text", (*self.mapping.text, *self.mapping.markup, *self.mapping.html), value)
+
+    def _url(self, fields: Sequence[Any]) -> str | None:
+        url = self._string(fields, "url")
+        if url and not url.isascii():
+            url = url.strip(MARKS)
+        if self.mapping.enclosures:
+            url = article_address(url, self._string(fields, "id"), self._string(fields, "host"))
+        return url
+
+    def _title(self, fields: Sequence[Any]) -> str | None:
+        title = self._string(fields, "title")
+        if title and self.mapping.title_markup:
+            from rasid.intake import html
+
+            return html.strip_tags(title[:_TITLE_MARKUP_CHARS])
+        return title
 
     def _string(self, fields: Sequence[Any], part: str, strict: bool = False) -> str | None:
         """The first string or number of a short part. Other values are passed over or, if `strict`, refused."""
@@ -83,7 +133,7 @@ class Reader:
                 if (found := found.strip()) and found not in self._missing:
                     return found
             elif found is not None:
-                for leaf in _leaves(found, steps):
+                for leaf in leaves(found, steps):
                     if type(leaf) in (str, int, float):
                         if (string := str(leaf).strip()) and string not in self._missing:
                             return string
@@ -96,7 +146,7 @@ class Reader:
         for index, steps, path in self._routes[part]:
             found = fields[index]
             if type(found) is not str or steps:
-                paragraphs = _leaves(found, steps)
+                paragraphs = leaves(found, steps)
                 for paragraph in paragraphs:
                     if type(paragraph) is not str:
                         raise _wrong_type(path, paragraph)
@@ -111,23 +161,35 @@ class Reader:
 
         if markup := self._text(fields, "markup"):
             return html.strip_tags(markup), None
-        if page := self._text(fields, "html"):
-            if self.mapping.base64:
-                page = html.from_base64(page, self._string(fields, "charset"))
+        if page := self._page(fields):
+            self.pages += 1
             return html.extract(page)
         return "", None
 
-    def _source(self, fields: Sequence[Any], url: str | None, value: bytes) -> str:
-        source: str | None
-        if name := self._string(fields, "source", strict=True):
-            source = self._sources.of_name(name)
-        else:
-            source = self._sources.of_address(url or "") or self._sources.of_address(self._string(fields, "host") or "")
+    def _page(self, fields: Sequence[Any]) -> str:
+        """A record's page. That of a WARC or an HTML file is still bytes."""
+        from rasid.intake import html
+
+        for index, _, _ in self._routes["html"]:
+            if type(fields[index]) is bytes:
+                return html.decode(fields[index], self._string(fields, "charset"))
+        page = self._text(fields, "html")
+        return html.from_base64(page, self._string(fields, "charset")) if page and self.mapping.base64 else page
+
+    def _own_source(self, fields: Sequence[Any], url: str | None) -> str | None:
+        if name := without_marks(self._string(fields, "source", strict=True) or ""):
+            return self._sources.of_name(name)
+        return self._sources.of_address(url or "") or self._sources.of_address(self._string(fields, "host") or "")
+
+    def _source(self, fields: Sequence[Any], url: str | None, value: Value) -> str:
+        source = self._sources.of_name(self.source) if self.source else self._own_source(fields, url)
+        if not source and self.default_source:
+            source = self._sources.of_name(self.default_source)
         if not source:
             expected = (*self.mapping.source, *self.mapping.url, *self.mapping.host)
             message = "the record has no source: its URL has no host" if url else self._lacks("source", expected, value)
             raise BadRecord("no_source", message)
-        source += self._suffix
+        source += self.suffix
         if len(source) > limits.MAX_SOURCE_CHARS:
             raise BadRecord(
                 "source_too_long", f"the source's name is longer than the limit of {limits.MAX_SOURCE_CHARS} characters"
@@ -138,7 +200,8 @@ class Reader:
         identifier = self._string(fields, "id")
         if identifier is None:
             requested = self._string(fields, "requested") or url or ""
-            identifier = without_tracking(without_credentials(requested)) or xxh3_128_hexdigest(text.encode())
+            address = in_one_spelling(without_tracking(without_credentials(requested)))
+            identifier = address or xxh3_128_hexdigest(text.encode())
         if len(identifier) > limits.MAX_ID_CHARS:
             digest = xxh3_128_hexdigest(identifier.encode())
             return f"{identifier[: limits.MAX_ID_CHARS - len(digest) - 1]}~{digest}"
@@ -146,37 +209,21 @@ class Reader:
 
     def _published(self, fields: Sequence[Any]) -> Any:
         for index, steps, _ in self._routes["published"]:
-            found = next(iter(_leaves(fields[index], steps)), None) if steps else fields[index]
+            found = next(iter(leaves(fields[index], steps)), None) if steps else fields[index]
             if found is not None and not (type(found) is str and found in self._missing):
                 return found if _is_small(found) else None
         return None
 
-    def _lacks(self, part: str, expected: Sequence[str], value: bytes) -> str:
+    def _lacks(self, part: str, expected: Sequence[str], value: Value) -> str:
         """Say what is missing and which fields there are. Only plain names are shown: a key can be any text."""
         record = decode_object(value)
         if isinstance(inner := record.get(self.mapping.envelope or ""), dict):
             record = inner
-        names = [name for name in record if _FIELD_NAME.fullmatch(name)][:_FIELDS_SHOWN]
+        names = [name for name in record if _FIELD_NAME.fullmatch(str(name))][:_FIELDS_SHOWN]
         if others := len(record) - len(names):
             names.append(f"{others} not shown")
         has = f"its fields are {', '.join(names)}" if names else "it has no fields"
         return f"the record has no {part}: nothing in {' or '.join(expected)}; {has}"
-
-
-def _route(path: str, names: list[str]) -> Route:
-    first, *steps = path.split(".")
-    return names.index(first), tuple(steps), path
-
-
-def _leaves(value: Any, steps: tuple[str, ...]) -> list[Any]:
-    """All the values that lie at the end of `steps`, with arrays flattened and nulls left out."""
-    if type(value) is list:
-        if steps and steps[0].isdecimal():
-            return _leaves(value[int(steps[0])], steps[1:]) if int(steps[0]) < len(value) else []
-        return [leaf for item in value for leaf in _leaves(item, steps)]
-    if steps:
-        return _leaves(value.get(steps[0]), steps[1:]) if type(value) is dict else []
-    return [] if value is None else [value]
 
 
 def _is_small(value: Any) -> bool:

@@ -4,6 +4,8 @@ import re
 from collections.abc import Mapping
 from urllib.parse import unquote
 
+from rasid.intake.names import without_marks
+
 _CREDENTIALS = re.compile(r"^((?:[A-Za-z][A-Za-z0-9+.-]*+:)?//)[^/?#]*@")
 _ADDRESS = re.compile(
     r"""(?P<scheme>(?:[A-Za-z][A-Za-z0-9+.-]*+:)?//)?
@@ -17,6 +19,17 @@ _TRACKING = re.compile(
     r"|igshid|mc_[ce]id|_ga|_gl|_hsenc|_hsmi|mkt_tok|xtor|ocid|traffic_source)(?:=|\Z)",
     re.IGNORECASE,
 )
+_ORIGIN = re.compile(r"[^/?#]*+(?://[^/?#]*+)?")
+_ESCAPE_OF_NON_ASCII = re.compile("%[89A-Fa-f][0-9A-Fa-f]")
+_LOWER_CASE_ESCAPES = re.compile("%(?:[a-f][0-9A-Fa-f]|[0-9A-F][a-f])(?:%[0-9A-Fa-f]{2})*+")
+# How browsers write each byte of a path or a query.
+_ESCAPES = [f"%{byte:02X}" if byte > 0x7F or chr(byte) in ' "<>' else chr(byte) for byte in range(256)]
+_MEDIA = re.compile(
+    r"\.(?:jpe?g|png|gif|webp|avif|svg|bmp|mp[34]|m4[av]|m3u8|ogg|wav|mov|webm|pdf)(?:[/?&#]|\Z)"
+    r"|^\w++://(?:img|images?|cdn|static|assets)\d*+[.-]",
+    re.IGNORECASE,
+)
+_WEB = ("http://", "https://")
 
 
 def without_credentials(url: str) -> str:
@@ -40,6 +53,31 @@ def without_tracking(url: str) -> str:
     return page
 
 
+def in_one_spelling(url: str) -> str:
+    """An address with Arabic in it as a browser sends it: percent-encoded, in capitals. Others stay as they are.
+
+    >>> in_one_spelling("https://example.com/نص"), in_one_spelling("https://example.com/%d9%86%d8%b5")
+    ('https://example.com/%D9%86%D8%B5', 'https://example.com/%D9%86%D8%B5')
+    """
+    if url.isascii() and not ("%" in url and _ESCAPE_OF_NON_ASCII.search(url)):
+        return url
+    if "%" in url:
+        url = _LOWER_CASE_ESCAPES.sub(lambda found: found[0].upper(), url)
+    start = origin.end() if (origin := _ORIGIN.match(url)) else 0
+    return url[:start] + url[start:].encode().decode("latin-1").translate(_ESCAPES)
+
+
+def article_address(link: str | None, guid: str | None, feed: str | None) -> str | None:
+    """The address of a feed's item whose `link` may be its enclosure. None if the item gives no other.
+
+    A link is an enclosure if it looks like a media file, or if its host is neither the GUID's nor the feed's.
+    """
+    permalink = guid if guid and guid.startswith(_WEB) and not _MEDIA.search(guid) else None
+    if not link or _MEDIA.search(link):
+        return permalink
+    return permalink if permalink and _host(link) not in (_host(permalink), _host(feed or "")) else link
+
+
 def host_and_path(address: str) -> tuple[str, str] | None:
     """The host, in lower case and without `www.`, and the path. None if the address has no host."""
     found = _ADDRESS.match(without_credentials(address))
@@ -57,7 +95,8 @@ class Sources:
     """
 
     def __init__(self, aliases: Mapping[str, str]) -> None:
-        self._names = dict(aliases)
+        aliases = {without_marks(key): name for key, name in aliases.items()}
+        self._names = aliases
         self._hosts: dict[str, str] = {}
         self._sections: dict[str, list[tuple[str, str]]] = {}
         for key, name in aliases.items():
@@ -74,7 +113,7 @@ class Sources:
         """The source that a record names. A web address in that place would make a source of every article."""
         if name in self._names:
             return self._names[name]
-        return (self.of_address(name) or name) if name.startswith(("http://", "https://")) else name
+        return (self.of_address(name) or name) if name.startswith(_WEB) else name
 
     def of_address(self, address: str) -> str | None:
         """The source that an address belongs to: by the longest path that has an alias, else by its host."""
@@ -87,6 +126,10 @@ class Sources:
             folder = _folder(path)
             return next((alias for start, alias in sections if folder.startswith(start)), name)
         return name
+
+
+def _host(address: str) -> str | None:
+    return parts[0] if (parts := host_and_path(address)) else None
 
 
 def _folder(path: str) -> str:
