@@ -1,8 +1,11 @@
 """`rasid score`: the worker's engine on files."""
 
 import gc
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,18 +13,19 @@ import click
 import msgspec
 
 from rasid.cli.options import RECORDS, engine_options, file_options, load_settings, topic_option
+from rasid.cli.outputs import check_outputs, writing, writing_flat
 from rasid.cli.reading import progress
 from rasid.cli.terminal import CLOSED_PIPE, warn, write_output
-from rasid.errors import RasidError
-from rasid.intake.files import STDIN, is_same_file, name_of
+from rasid.intake.files import is_pipe, name_of
 from rasid.intake.fitting import Fields
 from rasid.intake.pool import usable_cores
 from rasid.intake.reading import Reading
-from rasid.records import Article, Incident, Verdict
+from rasid.offline.writers import writer_for
+from rasid.policy import WARM_UP, Policy
+from rasid.records import Article, Incident
 
 if TYPE_CHECKING:
-    from rasid.engine import Engine
-    from rasid.reports.backtest import Backtest
+    from rasid.engine import Outputs
 
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
@@ -31,105 +35,95 @@ _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 @file_options
 @engine_options
 @topic_option
+@click.option("--archive", is_flag=True, help=f"Score each source's first {WARM_UP} articles too, against later ones.")
+@click.option("--out", type=_OUTPUT, metavar="OUT", help="Write flat verdicts to this .csv, .parquet or .jsonl file.")
+@click.option("--clean", type=_OUTPUT, metavar="OUT.jsonl", help="Write the good articles, without boilerplate.")
 @click.option("--incidents", type=_OUTPUT, metavar="OUT.jsonl", help="Write the incidents to this file.")
 @click.option("--report", type=_OUTPUT, metavar="OUT.html", help="Write a backtest of each source to this page.")
+@click.option(
+    "--jobs", type=click.IntRange(1, 64), metavar="N", help="Extract pages in N processes.  [default: one for each core]"
+)
 def score(
     files: tuple[str, ...],
     fields: Fields,
     config: Path | None,
     topic: str | None,
+    archive: bool,
+    out: Path | None,
+    clean: Path | None,
     incidents: Path | None,
     report: Path | None,
+    jobs: int | None,
     **flags: Any,
 ) -> None:
     """Score files without Kafka: one verdict for each record, in order, as JSON Lines on standard output.
 
-    FILE holds JSON Lines, plain or compressed; - is standard input. Several files are read as one stream. A record
-    that cannot be read is named on standard error, and the exit status is then 1.
+    FILE is JSON Lines, JSON, CSV, TSV, XLSX, Parquet, WARC, a .txt or .html file, or a folder, and may be compressed;
+    - is standard input. Several files are read as one stream. A record that cannot be read is named on standard
+    error, and the exit status is then 1.
     """
     settings = load_settings(config, **flags)
-    reading = Reading(settings.reader(topic, flags["format"]), fields, warn, usable_cores())
-    _check_outputs([*files, config, settings.model], [incidents, report])
+    reading = Reading(settings.reader(topic, flags["format"]), fields, warn, jobs or usable_cores())
+    check_outputs([*files, config, settings.model], [out, clean, incidents, report])
+    writer = writer_for(out) if out else None
+    batches = reading.articles(files)
+    # A file that does not fit is reported before the engine loads, and before an earlier result is overwritten.
+    first = [] if is_pipe(files[0]) else list(islice(batches, 1))
 
     from rasid.categories.model import load_model
     from rasid.engine import Engine
+    from rasid.offline.archive import judge_archive
 
-    engine = Engine(settings.policy(), load_model(settings.model))
+    engine = Engine(replace(settings.policy(), clean=bool(clean)), load_model(settings.model))
     encode = msgspec.json.Encoder().encode_lines
     gc.freeze()  # What was imported lives for good, so the collector need not walk through it again.
     with ExitStack() as stack:
-        write_incidents = stack.enter_context(_writing(incidents)) if incidents else None
-        backtest = stack.enter_context(_backtest(report, engine, files, reading)) if report else None
-        show = stack.enter_context(progress("Scored"))
-        for articles in reading.articles(files):
-            verdicts, events = _observe(engine, articles, backtest) if backtest else engine.process(articles)
+        write_flat = stack.enter_context(writing_flat(out, writer)) if out and writer else None
+        write_clean = stack.enter_context(writing(clean)) if clean else None
+        write_incidents = stack.enter_context(writing(incidents)) if incidents else None
+        observe = stack.enter_context(_backtest(report, engine.judge.policy, files, reading)) if report else None
+        show = stack.enter_context(progress("Scored", uses_output=not out))
+
+        def counted() -> Iterator[list[Article]]:
+            for articles in chain(first, batches):
+                yield articles
+                show(reading.good)
+
+        for outputs in judge_archive(engine, counted()) if archive else map(engine.run, counted()):
+            if observe:
+                observe(outputs)
             if write_incidents:
-                write_incidents(encode(events))
+                write_incidents(encode(outputs.incidents))
+            if write_clean:
+                write_clean(encode(outputs.clean))
+            if write_flat:
+                write_flat(outputs.verdicts)
             # If only the reader of the verdicts has gone, the other outputs are still made in full.
-            if not write_output(encode(verdicts)) and not (incidents or report):
+            elif not write_output(encode(outputs.verdicts)) and not (clean or incidents or report):
                 raise SystemExit(CLOSED_PIPE)
-            show(reading.good)
     reading.finish()
 
 
-def _observe(engine: "Engine", articles: list[Article], backtest: "Backtest") -> tuple[list[Verdict], list[Incident]]:
-    """Judge one article at a time, so that the backtest sees at which record each incident opens and closes."""
-    verdicts, events = [], []
-    for measured in engine.measurer.measure(articles):
-        (verdict,), incidents = engine.judge.judge([measured])
-        backtest.add(verdict, incidents)
-        verdicts.append(verdict)
-        events += incidents
-    return verdicts, events
-
-
 @contextmanager
-def _backtest(path: Path, engine: "Engine", files: Sequence[str], reading: Reading) -> Iterator["Backtest"]:
-    """Yields a backtest and then writes its page, which says so if the run was cut short."""
+def _backtest(
+    path: Path, policy: Policy, files: Sequence[str], reading: Reading
+) -> Iterator[Callable[["Outputs"], None]]:
+    """Yields a function that takes each batch's outputs. The page that is then written says if the run was cut short."""
     from rasid.reports.backtest import Backtest
 
-    backtest = Backtest(engine.judge.policy)
-    with _writing(path) as write:
+    backtest = Backtest(policy)
+
+    def observe(outputs: "Outputs") -> None:
+        events: defaultdict[int, list[Incident]] = defaultdict(list)
+        for place, incident in zip(outputs.places, outputs.incidents, strict=True):
+            events[place].append(incident)
+        for place, verdict in enumerate(outputs.verdicts):
+            backtest.add(verdict, events.get(place, ()))
+
+    with writing(path) as write:
         complete = False
         try:
-            yield backtest
+            yield observe
             complete = True
         finally:
             write(backtest.page([Path(name_of(file)).name for file in files], reading.bad, complete).encode())
-
-
-@contextmanager
-def _writing(path: Path) -> Iterator[Callable[[bytes], None]]:
-    """Open a file now, so that a bad path is reported before the work, and yield a function that writes to it."""
-
-    def write(data: bytes) -> None:
-        with _naming(path):
-            file.write(data)
-            file.flush()
-
-    with _naming(path):
-        file = path.open("wb")
-    try:
-        yield write
-    finally:
-        with _naming(path):
-            file.close()
-
-
-@contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        raise RasidError(f"cannot write {path}: {error.strerror}") from error
-
-
-def _check_outputs(inputs: Sequence[str | Path | None], outputs: Sequence[Path | None]) -> None:
-    """Refuse to write over a file that the command also reads or writes."""
-    used = [each for each in inputs if each]
-    for output in filter(None, outputs):
-        if str(output) == STDIN:
-            raise RasidError("standard output carries the verdicts; name a file for --incidents and --report")
-        if any(is_same_file(other, output) for other in used):
-            raise RasidError(f"{output} is already an input or an output of this command; name another file")
-        used.append(output)

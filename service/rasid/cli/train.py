@@ -11,8 +11,10 @@ import click
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from rasid.cli.options import RECORDS, file_options
 from rasid.cli.terminal import print_table, warn
 from rasid.errors import RasidError
+from rasid.intake import fitting
 
 T = TypeVar("T")
 _NEEDS = {"linear": ("sklearn",), "dbn": ("sklearn", "torch")}
@@ -20,11 +22,10 @@ _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
 
 @click.command()
-@click.argument("inputs", metavar="FILE...", nargs=-1, required=True, type=click.Path(exists=True, allow_dash=True))
+@click.argument("inputs", metavar="FILE...", nargs=-1, required=True, type=RECORDS)
 @click.option("--out", type=_OUTPUT, required=True, help="Where to write the model.")
 @click.option("--label-field", metavar="NAME", help="The field or column with the label. Folders need none.")
-@click.option("--text-field", metavar="NAME", default="text", show_default=True, help="The one with the text.")
-@click.option("--title-field", metavar="NAME", default="title", show_default=True, help="The one with a title, if any.")
+@file_options
 @click.option(
     "--kind",
     type=click.Choice(list(_NEEDS)),
@@ -41,8 +42,7 @@ def train(
     inputs: tuple[str, ...],
     out: Path,
     label_field: str | None,
-    text_field: str,
-    title_field: str,
+    fields: fitting.Fields,
     kind: str,
     folds: int | None,
     report: Path | None,
@@ -50,8 +50,8 @@ def train(
 ) -> None:
     """Train a category model on labelled articles, and print how it does on those held out.
 
-    FILE is JSON Lines, CSV (named .csv or .tsv), or a folder with a folder of text files for each category. Files may
-    be compressed. Use the model with `--model`.
+    FILE is any file that `rasid score` reads, or a folder with a folder of text files for each category. A model does
+    not depend on --source. Use the model with `--model`.
     """
     if not all(map(find_spec, _NEEDS[kind])):
         raise RasidError('Training needs the `train` extra. In a checkout of Rasid, run: pip install ".[train]"')
@@ -64,7 +64,7 @@ def train(
     from rasid.training.inputs import Fields
     from rasid.training.report import training_report
 
-    examples = Examples(inputs, Fields(label_field, text_field, title_field))
+    examples = Examples(inputs, Fields(label_field, fields.text, fields.title, fields.html))
     with _Bars() as bars:
         reading = bars.add_task("Reading articles", total=None)
         corpus = build_corpus(bars.track(examples, task_id=reading))

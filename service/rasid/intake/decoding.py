@@ -123,8 +123,8 @@ def _encodable(value: Any, depth: int = 1) -> Any:
         except UnicodeEncodeError:
             return _SURROGATE.sub("\ufffd", value)
         return str(value)
-    if type(value) is float:
-        return value if math.isfinite(value) else None
+    if isinstance(value, float):
+        return float(value) if math.isfinite(value) else None
     if depth > MAX_JSON_DEPTH:
         raise _too_deep()
     if isinstance(value, list | tuple):
@@ -133,6 +133,8 @@ def _encodable(value: Any, depth: int = 1) -> Any:
         return {_encodable(str(key)): _encodable(item, depth + 1) for key, item in value.items()}
     if isinstance(value, date | time):
         return value.isoformat() if value == value else None  # pandas' missing date is not equal to itself.
+    if type(value).__name__ == "NAType":  # pandas' missing value
+        return None
     return _encodable(value.tolist(), depth + 1) if hasattr(value, "tolist") else str(value)
 
 

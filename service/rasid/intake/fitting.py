@@ -174,7 +174,7 @@ class Fit:
 
 def _has(record: dict[str, Any], route: Route, filled: bool) -> bool:
     if route.steps or filled:
-        return any(leaf != "" for leaf in leaves(record.get(route.field), route.steps))
+        return any(not isinstance(leaf, str) or leaf for leaf in leaves(record.get(route.field), route.steps))
     return route.field in record
 
 

@@ -35,6 +35,8 @@ Code = Literal[
     "no_source",
     "source_too_long",
     "text_too_long",
+    "failed",
+    "stray",
 ]
 CODES: tuple[Code, ...] = get_args(Code)
 

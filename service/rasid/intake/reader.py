@@ -72,7 +72,7 @@ class Reader:
 
     def read(self, value: Value | None, position: Position | None = None, timestamp: int | None = None) -> Article:
         """The article in a record, or `BadRecord`. Its fields other than `text` are small and always encodable."""
-        if not value and value != {}:
+        if value is None or value == b"":
             raise BadRecord("no_value", "the record has no value")
         fields = self._decoder.decode(value)
         url = self._url(fields)

@@ -1,0 +1,1 @@
+"""Scoring without Kafka: archives, flat results and data frames."""
