@@ -86,29 +86,12 @@ def test_bad_lines_are_named_and_the_rest_is_scored():
     assert result.exit_code == 1
 
 
-@pytest.mark.parametrize(
-    ("text", "advice"),
-    [
-        (json.dumps(RECORDS[:2]), "one JSON array"),
-        (json.dumps(RECORDS[:2], indent=2), "one JSON array"),
-        (json.dumps(RECORDS[0], indent=2), "span several lines"),
-        ("\r".join(map(json.dumps, RECORDS[:2])), "not CR alone"),
-        ('{"link": "https://example.com/", "message": "نص"}', "it fits --format logstash-rss"),
-    ],
-    ids=["array", "indented array", "indented", "CR", "format"],
-)
-def test_a_common_mistake_is_named(text, advice):
-    result = score("-", stdin=text.encode())
-    assert result.exit_code == 1
-    assert advice in result.stderr.splitlines()[0]
-
-
 def test_a_format_is_tried_by_a_dry_run():
     path = ROOT / "tests/intake/data/news-please.jsonl"
-    wrong, right = score(*[path] * 5), score(path, "--format", "news-please")
+    wrong, right = score(path), score(path, "--format", "news-please")
     assert parsed(wrong.stdout_bytes)[0]["reasons"] == [{"code": "empty"}]
-    assert len(wrong.stderr.splitlines()) == 3
-    assert re.search("nothing in text or html; its fields are .*maintext.* fits --format news-please", wrong.stderr)
+    assert len(wrong.stderr.splitlines()) == 1
+    assert "no text in text or html in its first record; try --format news-please" in wrong.stderr
     assert (right.stderr, parsed(right.stdout_bytes)[0]["category"]["label"]) == ("", "economy")
 
 

@@ -117,7 +117,7 @@ def test_blank_records_are_counted_and_left_out(file):
 @pytest.mark.parametrize(
     ("chosen", "options", "message"),
     [
-        (EXAMPLES, ["--label-field", "section"], "articles.jsonl:1 has no field 'section'; it has 'source', 'topic'"),
+        (EXAMPLES, ["--label-field", "section"], "articles.jsonl has no field section; its fields are source, topic"),
         (EXAMPLES[:17], [], "each label needs at least 5, but 'economy' has 2"),
         (EXAMPLES, ["--folds", 20], "ask for fewer folds"),
         (EXAMPLES[:15], [], "at least two labels"),

@@ -164,7 +164,7 @@ def test_a_bad_record_names_its_cause_and_none_of_its_text(code, value, cause):
 
 
 def test_every_code_is_tested_and_fit_for_a_label():
-    assert {code for code, _, _ in BAD} == set(limits.CODES)
+    assert {code for code, _, _ in BAD} == set(limits.CODES) - {"failed", "stray"}  # The worker gives those.
     assert all(re.fullmatch(r"[a-z0-9_]+", code) for code in limits.CODES)
 
 

@@ -22,7 +22,9 @@ from rasid.intake.reading import Reading
 @brokers_option
 @click.option("--topic", help="The topic to send to.  [default: the settings' input topic]")
 @click.option("--spread", is_flag=True, help="Use all partitions, so that workers share the work. Order is lost.")
-def feed(files: tuple[str, ...], fields: Fields, config: Path | None, brokers: str | None, topic: str | None, spread: bool) -> None:
+def feed(
+    files: tuple[str, ...], fields: Fields, config: Path | None, brokers: str | None, topic: str | None, spread: bool
+) -> None:
     """Send files to the input topic, and create it if it is missing.
 
     FILE is any file or folder that `rasid score` reads; - is standard input. The records go to one partition,

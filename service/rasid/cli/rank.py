@@ -8,7 +8,15 @@ from typing import Any, NamedTuple
 import click
 import msgspec
 
-from rasid.cli.options import RECORDS, config_option, file_options, format_option, load_settings, metric_option, topic_option
+from rasid.cli.options import (
+    RECORDS,
+    config_option,
+    file_options,
+    format_option,
+    load_settings,
+    metric_option,
+    topic_option,
+)
 from rasid.cli.reading import progress
 from rasid.cli.terminal import CLOSED_PIPE, print_table, warn, write_output
 from rasid.errors import RasidError
@@ -47,7 +55,14 @@ class Collection(NamedTuple):
 @config_option
 @topic_option
 def rank(
-    file: str, fields: Fields, paragraphs: bool, as_json: bool, top: int | None, config: Path | None, topic: str | None, **flags: Any
+    file: str,
+    fields: Fields,
+    paragraphs: bool,
+    as_json: bool,
+    top: int | None,
+    config: Path | None,
+    topic: str | None,
+    **flags: Any,
 ) -> None:
     """Rank each source's articles against one another. Rank 1 is the most anomalous.
 

@@ -41,7 +41,10 @@ _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 @click.option("--incidents", type=_OUTPUT, metavar="OUT.jsonl", help="Write the incidents to this file.")
 @click.option("--report", type=_OUTPUT, metavar="OUT.html", help="Write a backtest of each source to this page.")
 @click.option(
-    "--jobs", type=click.IntRange(1, 64), metavar="N", help="Extract pages in N processes.  [default: one for each core]"
+    "--jobs",
+    type=click.IntRange(1, 64),
+    metavar="N",
+    help="Extract pages in N processes.  [default: one for each core]",
 )
 def score(
     files: tuple[str, ...],
@@ -108,7 +111,7 @@ def score(
 def _backtest(
     path: Path, policy: Policy, files: Sequence[str], reading: Reading
 ) -> Iterator[Callable[["Outputs"], None]]:
-    """Yields a function that takes each batch's outputs. The page that is then written says if the run was cut short."""
+    """Yields a function that takes each batch's outputs. Its page says so if the run was cut short."""
     from rasid.reports.backtest import Backtest
 
     backtest = Backtest(policy)

@@ -38,7 +38,9 @@ class FieldDecoder:
         attributes = {f"field{index}": name for index, name in enumerate(names)}
         self._decode: Callable[[bytes], Any] | None
         try:
-            record = msgspec.defstruct("Record", [(each, Any, None) for each in attributes], rename=attributes, gc=False)
+            record = msgspec.defstruct(
+                "Record", [(each, Any, None) for each in attributes], rename=attributes, gc=False
+            )
             self._decode = msgspec.json.Decoder(record).decode
         except ValueError:  # msgspec takes no name with a quote or a control character.
             self._decode = None

@@ -47,7 +47,7 @@ class Fields:
     def applied_to(self, mapping: Mapping) -> Mapping:
         changes: dict[str, Any] = {"title": (without_marks(self.title),)} if self.title else {}
         if self.text or self.html:
-            changes |= {part: () for part in TEXT_PARTS}
+            changes |= dict.fromkeys(TEXT_PARTS, ())
             changes |= {part: (without_marks(name),) for part in ("text", "html") if (name := getattr(self, part))}
         return replace(mapping, **changes)
 
@@ -74,7 +74,9 @@ class Fit:
         mapping = DOCUMENTS if file.documents else fields.applied_to(base.mapping)
         source = fields.source and without_marks(fields.source)
         self.reader = Reader(mapping, base.aliases, base.suffix, spellings=self.spellings, source=source)
-        if not any(map(self._has_source, self.sample)):
+        self.names_sources = any(map(self._has_source, self.sample))
+        # Among JSON Lines that have sources, one without is refused, since the worker would make it a dead letter.
+        if not (self.is_json_lines and self.names_sources):
             self.reader.default_source = file.stem[: MAX_SOURCE_CHARS - len(base.suffix)]
 
     def check(self, warn: Callable[[str], None]) -> None:
@@ -86,6 +88,8 @@ class Fit:
                 raise RasidError(message)
             if self.sample:
                 warn(message)
+            return
+        if not self.sample:
             return
         if not any(self._holds(part, filled=True) for part in TEXT_PARTS):
             warn(f"{self._file.name}: there is no text in {self._paths(*TEXT_PARTS)} {self._where()}{self._advice()}")
@@ -121,7 +125,8 @@ class Fit:
         name = self._file.name
         if not self.sample:
             place, error = self._errors[0]
-            if len(self._errors) == 1 or error.code == "too_large":
+            # A bad row of a table, or a first line that is too large, says nothing about the file as a whole.
+            if len(self._errors) == 1 or not self.is_json_lines:
                 return None
             hint = "; name a table .csv, and a plain text .txt" if error.code == "not_json" else ""
             return f"{name} has no record that can be read {self._where()}. {place}: {error}{hint}"

@@ -57,6 +57,11 @@ FORMATS = {
         published=("date",),
     ),
     "logstash-rss": Mapping(
-        url=("link",), host=("Feed",), title=("title",), title_markup=True, markup=("message",), published=("published", "updated")
+        url=("link",),
+        host=("Feed",),
+        title=("title",),
+        title_markup=True,
+        markup=("message",),
+        published=("published", "updated"),
     ),
 }

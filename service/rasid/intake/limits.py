@@ -20,7 +20,7 @@ MAX_TITLE_CHARS = 500
 MAX_PUBLISHED_BYTES = 256
 
 # A file past one of these is refused, so that a small compressed file cannot keep a command busy.
-MAX_BYTES_WITHOUT_RECORD = 4 * MAX_RECORD_BYTES
+MAX_BYTES_WITHOUT_RECORD = 2**29
 MAX_EXPANSION = 1000  # Articles compress about 10 times, and pages 100 times at most.
 EXPANSION_FREE_BYTES = 2**28  # Below this size, any expansion is harmless.
 

@@ -68,7 +68,9 @@ class Pool(ExitStack):
         try:
             for batch in batches:
                 values, size = _values(batch), -(-len(batch) // self._jobs)
-                parts = [self._started().submit(_read, reader, values[n : n + size]) for n in range(0, len(batch), size)]
+                parts = [
+                    self._started().submit(_read, reader, values[n : n + size]) for n in range(0, len(batch), size)
+                ]
                 pending.append((batch, parts))
                 yield from finished(ahead)
         except RasidError:  # What was read before the file's fault still counts.

@@ -1,8 +1,8 @@
 """One record in, one article out."""
 
 import re
-from collections.abc import Mapping as Table
 from collections.abc import Collection, Sequence
+from collections.abc import Mapping as Table
 from functools import partial
 from typing import Any
 

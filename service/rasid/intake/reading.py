@@ -4,8 +4,10 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain
 from pathlib import Path
+from typing import cast
 
 from rasid.errors import RasidError
+from rasid.intake.decoding import Value
 from rasid.intake.files import Line
 from rasid.intake.filetypes.opening import File, Wanted, open_files
 from rasid.intake.fitting import Fields, Fit, wanted_by
@@ -17,6 +19,7 @@ from rasid.records import Article
 
 # Past this many bad records with one cause, they are only counted.
 _NAMED_ALIKE = 10
+_STRAY = "Such records get the source {}; --source gives all records one source."
 Paths = Sequence[str | Path]
 
 
@@ -52,12 +55,16 @@ class Reading:
         with Pool(self._jobs) as pool:
             for file, fit in self.fitted(files):
                 fit.check(self._warn)
+                stray = fit.reader.default_source if fit.names_sources else None
                 for batch, outcomes in pool.read(fit.reader, file.batches, file.pipe):
                     for record, outcome in zip(batch, outcomes, strict=True):
                         if isinstance(outcome, BadRecord):
                             self._refuse(record.place, outcome)
                         else:
                             self.good += 1
+                            if outcome.source == stray and not fit.reader.has_source(cast(Value, record.value)):
+                                self._warn(f"{record.place} has no source or URL. {_STRAY.format(stray)}")
+                                stray = None
                     yield outcomes
 
     def lines(self, paths: Paths) -> Iterator[Line]:

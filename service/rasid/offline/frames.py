@@ -92,7 +92,9 @@ def _library_of(frame: Any) -> str | None:
         if kind.__name__ == "DataFrame" and (library := kind.__module__.partition(".")[0]) in ("pandas", "polars"):
             return library
     if isinstance(frame, str | bytes | PathLike | Mapping) or not isinstance(frame, Iterable):
-        raise RasidError(f"score takes a pandas or Polars DataFrame, or an iterable of dicts, not {type(frame).__name__}")
+        raise RasidError(
+            f"score takes a pandas or Polars DataFrame, or an iterable of dicts, not {type(frame).__name__}"
+        )
     return None
 
 

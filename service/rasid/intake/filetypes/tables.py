@@ -76,7 +76,7 @@ def workbook_rows(name: str, file: IO[bytes], text_fields: Collection[str]) -> I
 
 def _csv_cells(name: str, file: IO[str], separator: str) -> Iterator[Cells]:
     """The rows that are not blank, each with the number of its first line."""
-    size = 0
+    size = blank = 0
 
     def lines() -> Iterator[str]:
         nonlocal size
@@ -91,7 +91,7 @@ def _csv_cells(name: str, file: IO[str], separator: str) -> Iterator[Cells]:
 
     reader = csv.reader(lines(), delimiter=separator, skipinitialspace=True, strict=True)
     while True:
-        number = reader.line_num + 1
+        number, size = reader.line_num + 1, 0
         try:
             row = next(reader)
         except StopIteration:
@@ -99,11 +99,12 @@ def _csv_cells(name: str, file: IO[str], separator: str) -> Iterator[Cells]:
         except csv.Error:
             cause = "the row is not valid CSV: a double quote is never closed, or one inside a cell is not doubled"
             yield number, BadRecord("not_object", cause)
-            size = 0
             continue
-        if _is_filled(row):  # Blank rows count towards the next one's size, so that they cannot go on for ever.
-            size = 0
+        blank = 0 if _is_filled(row) else blank + 1
+        if not blank:
             yield number, row
+        elif blank > _MAX_SHEET_ROWS:
+            raise ValueError(f"it has more than the limit of {_MAX_SHEET_ROWS:,} blank rows together")
 
 
 def _sheet_cells(sheet: Any) -> Iterator[tuple[int, list[str]]]:
