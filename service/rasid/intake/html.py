@@ -43,6 +43,11 @@ def from_base64(page: str, charset: str | None) -> str:
         data = binascii.a2b_base64(page.replace("\r", "").replace("\n", ""), strict_mode=True)
     except binascii.Error:
         return page
+    return decode(data, charset)
+
+
+def decode(data: bytes, charset: str | None) -> str:
+    """A page's bytes as text. `charset` is the one that its HTTP header named."""
     encoding = map_encoding_to_html5(charset or "", fallback_utf8=False) or detect_encoding(data, from_html_meta=True)
     return bytes_to_str(data, encoding or "utf-8", errors="replace", fallback_encodings=())
 
