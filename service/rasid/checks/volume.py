@@ -15,7 +15,7 @@ _PAST_WEEKS = 4
 # A new crawl starts with the site's archive, so its first day is no guide.
 _FIRST_HOURS = 24
 # Each span in hours, and the articles that it must usually hold. With 120, chance alone brings a drop to 65% about
-# once in a thousand spans. Short spans come more often, so they need more. A week is the last resort, and needs fewer.
+# once in 10,000 spans. Short spans come more often, so they need more. A week is the last resort, and needs fewer.
 _SPANS = ((3, 300), (6, 300), (12, 200), (24, 120), (48, 120), (72, 120), (96, 120), (_WEEK, 70))
 # A crawler that runs in batches fills the hours of a day unevenly. So a span of less than a day is used only if the
 # lowest of at least three past weeks is this share of the highest.
