@@ -9,7 +9,7 @@ import signal
 from pathlib import Path
 
 from rasid.kafka import changelog, client
-from rasid.worker.pipeline import stages, writer
+from rasid.worker.pipeline import judging, writer
 from rasid.worker.state import shard
 from tests.support.workers import Forked
 
@@ -19,6 +19,7 @@ STEPS = (
     "verdicts",
     "flagged",
     "journal",
+    "incidents",
     "snapshot",
     "checkpoint",
     "sweep",
@@ -46,7 +47,7 @@ def after(step):
 
 
 def install():
-    send, commit, judge = writer.Writer._send, client.Client.commit, stages.Judging.handle
+    send, commit, judge = writer.Writer._send, client.Client.commit, judging.Judging.handle
 
     async def sabotaged_send(self, topic, partition, records):
         step = topic.rpartition(".")[2]
@@ -56,8 +57,9 @@ def install():
             # The broker will refuse this one batch, and only after others have landed.
             await asyncio.sleep(0.3)
             records = [*records, (b"", bytes(2**21))]
-        await send(self, topic, partition, records)
+        offset = await send(self, topic, partition, records)
         after(step)
+        return offset
 
     async def sabotaged_commit(self, offsets):
         await commit(self, offsets)
@@ -72,7 +74,7 @@ def install():
 
     writer.Writer._send = sabotaged_send
     client.Client.commit = sabotaged_commit
-    stages.Judging.handle = sabotaged_judge
+    judging.Judging.handle = sabotaged_judge
     # Checkpoints come often, so that faults meet them.
     shard.MIN_JOURNAL_BYTES = 100_000
 

@@ -6,7 +6,7 @@ import pytest
 
 from rasid import sample
 from rasid.intake import limits
-from rasid.worker.pipeline.faust_overrides import FETCH_BYTES
+from rasid.worker.pipeline.faust_overrides import ANSWER_BYTES
 from tests.support.workers import Deployment, Forked
 
 pytestmark = pytest.mark.kafka
@@ -70,7 +70,7 @@ def test_the_largest_fields_that_are_read_still_give_a_verdict_and_an_incident(r
 def test_records_larger_than_a_fetch_come_from_every_partition(deploy, kafka):
     deployment, rng = deploy(input_partitions=None), Random(0)
     kafka.create(deployment.input, 4, {"max.message.bytes": str(20 * 2**20)})
-    sizes = rng.choices([0, 0, 700_000, 1_500_000, FETCH_BYTES + 1], k=40)
+    sizes = rng.choices([0, 0, 700_000, 1_500_000, ANSWER_BYTES + 1], k=40)
     deployment.send({"id": str(n), "source": "a", "text": "", "padding": "x" * size} for n, size in enumerate(sizes))
     deployment.start(Forked)
     deployment.settle()

@@ -158,7 +158,7 @@ def test_a_restart_changes_no_gauge_of_a_source(running):
         return {
             (each.name, *each.labels.values()): each.value
             for each in worker.samples()
-            if each.name.startswith("rasid_source_") and not each.name.endswith("_total")
+            if each.name.startswith("rasid_source_") and not each.name.endswith(("_total", "_opened_timestamp_seconds"))
         }
 
     before = gauges(running.workers[-1])

@@ -3,12 +3,11 @@
 import time
 from collections.abc import Callable
 
-import msgspec
 from confluent_kafka import KafkaException, TopicPartition
 
 from rasid.control.remote import Remote
 from rasid.errors import RasidError
-from rasid.kafka.changelog import parse_key
+from rasid.kafka.corrections import encode, receipt_in
 from rasid.kafka.partitioning import partition_of
 from rasid.records import Correction, Receipt
 
@@ -33,16 +32,17 @@ def send(remote: Remote, correction: Correction, patience: float) -> Receipt | N
     places = remote.partitions(names.measurements)
     if not places:
         raise RasidError(f"the topic {names.measurements} does not exist: no worker has run with these settings")
+    if remote.cluster.has_older_workers():
+        raise RasidError("nothing was sent: the workers run an earlier version of Rasid; upgrade them first")
     place = places[partition_of(key, len(places))]
     end = remote.span(TopicPartition(names.changelog, place.partition))[1]
     remote.consumer.assign([TopicPartition(names.changelog, place.partition, end)])
-    offset = remote.send(place, key, msgspec.msgpack.encode(correction))
+    offset = remote.send(place, key, encode(correction))
     deadline = time.monotonic() + patience
     while time.monotonic() < deadline:
         for message in remote.consumer.consume(100, 0.1):
             if error := message.error():
                 raise KafkaException(error)
-            entry, _ = parse_key(message.key())
-            if (entry.kind, entry.offset) == ("receipt", offset) and (value := message.value()):
-                return msgspec.msgpack.decode(value, type=Receipt)
+            if receipt := receipt_in(message.key(), message.value(), offset):
+                return receipt
     return None

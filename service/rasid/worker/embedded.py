@@ -5,7 +5,7 @@ import os
 import signal
 import socket
 import threading
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from multiprocessing.process import BaseProcess
 
@@ -26,11 +26,11 @@ class EmbeddedCluster(Cluster):
 
     def prepare(self) -> dict[str, Topic]:
         maker = Producer(self.options | {"allow.auto.create.topics": True})
-        names = (*self.names.inputs, *self.names.written)
+        names = (*self.names.inputs, *self.names.written, *self.names.optional)
         return {name: Topic(len(maker.list_topics(name, REQUEST_SECONDS).topics[name].partitions)) for name in names}
 
-    def identify(self, names: Collection[str]) -> dict[str, str]:
-        return dict.fromkeys(names, "embedded")
+    def has_older_workers(self) -> bool:
+        return False
 
 
 @contextmanager

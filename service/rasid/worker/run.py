@@ -20,16 +20,20 @@ from rasid.categories.model import Model, load_model
 from rasid.engine import Measurer, warm_up
 from rasid.errors import RasidError
 from rasid.intake import html
+from rasid.kafka import aiokafka_overrides
 from rasid.kafka.cluster import Cluster
-from rasid.kafka.connection import aiokafka_options
+from rasid.kafka.connection import aiokafka_options, check_certificate
 from rasid.worker.monitoring.health import Health
 from rasid.worker.monitoring.logs import describe
 from rasid.worker.monitoring.metrics import Metrics
 from rasid.worker.monitoring.source_metrics import SourceMetrics
 from rasid.worker.monitoring.web import Web
 from rasid.worker.pipeline import app as faust_app
-from rasid.worker.pipeline.flow import Parts
-from rasid.worker.pipeline.stages import Judging, Measuring
+from rasid.worker.pipeline import group
+from rasid.worker.pipeline.dead_letters import DeadLetters
+from rasid.worker.pipeline.judging import Judging
+from rasid.worker.pipeline.measuring import Measuring
+from rasid.worker.pipeline.parts import Parts
 from rasid.worker.pipeline.writer import Writer
 from rasid.worker.state.store import Store
 
@@ -73,11 +77,15 @@ class Worker(Collector):
         self._model = model = load_model(settings.model)
         self._metrics = Metrics(registry, names.inputs, model.name, model.labels)
         self._metrics.lost.labels(names.measurements)
+        self._metrics.dead_letters.labels(names.measurements, "stray")
+        for topic in (names.measurements, names.changelog):
+            self._metrics.truncations.labels(topic)
         self._metrics.healthy.set_function(lambda: not health.stuck())
         self._metrics.ready.set_function(lambda: not health.unready())
         self._sources = SourceMetrics(settings.max_source_series, model.labels)
         registry.register(self)
         cluster.connect()
+        check_certificate(settings)
         self._topics = cluster.prepare()
         load_kernels(model)
 
@@ -95,15 +103,17 @@ class Worker(Collector):
             threading.Timer(STOP_SECONDS, _exit, (None, "stopped without finishing; that work will be redone")).start()
             loop.call_soon_threadsafe(ending.set)
 
+        aiokafka_overrides.install()
         options = aiokafka_options(self._cluster.settings)
-        writer = Writer(options, self._topics, self._metrics)
-        app = faust_app.build(*self._assemble(writer), options, fail)
+        writer = Writer(options, self._topics, self._cluster.names.optional, self._metrics)
+        parts, measuring, judging = self._assemble(writer)
+        app = faust_app.build(parts, measuring, judging, options, fail)
         await writer.start()
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, stop)
         # All that exists by now lives on, and each full collection would walk it again.
         gc.freeze()
-        self._health.expect("group", "the worker has not been able to join its group")
+        group.joining(parts)
         tasks = [asyncio.create_task(app.start()), asyncio.create_task(self._tend())]
         for task in tasks:
             task.add_done_callback(app.watch)
@@ -126,16 +136,18 @@ class Worker(Collector):
         return self._series
 
     def _assemble(self, writer: Writer) -> tuple[Parts, Measuring, Judging]:
-        settings, names, metrics = self._cluster.settings, self._cluster.names, self._metrics
-        store = Store(names.changelog, self._topics[names.changelog].partitions, settings.policy(), self._health)
+        cluster, metrics, health, measurer = self._cluster, self._metrics, self._health, Measurer(self._model)
+        settings, names = cluster.settings, cluster.names
+        store = Store(cluster, measurer, writer, metrics, health)
+        dead_letters = DeadLetters(names.dead_letters, writer, metrics)
         readers = {topic: settings.reader(topic) for topic in names.inputs}
         recipe = xxh3_64_hexdigest(
             settings.model_dump_json(include={"inputs", "format", "formats", "aliases"}).encode()
         )
         return (
-            Parts(self._cluster, recipe, store, metrics, self._sources, self._health),
-            Measuring(names, readers, Measurer(self._model), writer, metrics),
-            Judging(names, store, writer, metrics, self._sources),
+            Parts(cluster, recipe, writer, store, metrics, self._sources, health),
+            Measuring(names.measurements, readers, measurer, writer, dead_letters, metrics, health),
+            Judging(names, store, writer, dead_letters, metrics, self._sources),
         )
 
     async def _tend(self) -> None:

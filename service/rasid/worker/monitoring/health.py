@@ -3,6 +3,9 @@
 import time
 from collections.abc import Callable, Hashable
 
+# A worker that waits for those of an earlier version to leave is ready, or a rolling update would never stop them.
+STANDING_BY = "standing by"
+
 
 class Health:
     """The worker is stuck if anything that it expects has not happened for `patience` seconds.
@@ -37,4 +40,4 @@ class Health:
 
     def unready(self) -> str | None:
         """Why the worker is not handling records, if it is not."""
-        return self.stuck() or (None if self.phase == "running" else self.phase)
+        return self.stuck() or (None if self.phase in ("running", STANDING_BY) else self.phase)

@@ -1,9 +1,10 @@
 """How far behind each partition is, in records and in time."""
 
 import asyncio
+import logging
 import time
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 
 from aiokafka import TopicPartition
@@ -16,6 +17,7 @@ from rasid.worker.pipeline.slices import Cursor, Slice
 SURVEY_SECONDS = 2
 ANSWER_SECONDS = 10
 _REMEMBERED = 1000
+log = logging.getLogger(__name__)
 
 
 class Lag:
@@ -34,12 +36,16 @@ class Lag:
         if piece.records:
             self._catch_up(piece.place, min(piece.records[-1].timestamp / 1000, time.time()))
 
-    async def follow(self, client: Client) -> None:
-        """Survey until cancelled, and then drop the partitions' series."""
+    async def follow(self, client: Client, inputs: Iterable[str]) -> None:
+        """Survey until cancelled, and then drop the partitions' series. Inputs that do not exist are reported."""
         health = self._health
         health.expect("survey", "Kafka has not answered")
         try:
             while True:
+                for topic in inputs:
+                    self._metrics.missing_input.labels(topic).set(missing := not client.knows(topic))
+                    if missing:
+                        log.warning("an input topic does not exist; waiting for it", extra={"topic": topic})
                 asked, ends = time.time(), None
                 with suppress(TimeoutError):
                     async with asyncio.timeout(ANSWER_SECONDS):

@@ -21,6 +21,10 @@ _ROUTINE = (
     "Timer %s",
     "due to group error",
     "Group Coordinator Request failed",
+    # Rasid reports these itself, with the remedy.
+    "Attempt to join group failed due to fatal error",
+    "Ignoring missing topic",
+    "not found in cluster metadata",
 )
 
 

@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any
 
 from rasid.worker.pipeline.faust_overrides import App, SliceSchema
-from rasid.worker.pipeline.flow import Parts
+from rasid.worker.pipeline.judging import Judging
+from rasid.worker.pipeline.measuring import Measuring
+from rasid.worker.pipeline.parts import Parts
 from rasid.worker.pipeline.slices import Slice
-from rasid.worker.pipeline.stages import Judging, Measuring
 
 # How many partitions of a stage may wait for the broker at once.
 CONCURRENCY = 16

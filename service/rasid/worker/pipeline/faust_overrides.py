@@ -1,4 +1,4 @@
-"""Every use of the private API of Faust and aiokafka, whose versions are pinned for that reason.
+"""Every use of the private API of Faust, whose version is pinned for that reason.
 
 Faust keeps the group, assigns each changelog partition with its internal one, and runs the agents. Its fetcher,
 recovery and commits lose or stall records, so a `Flow` takes their place. `tests/worker/test_faust_overrides.py`
@@ -6,15 +6,14 @@ shows, for each override, what stock Faust does.
 """
 
 import asyncio
-import logging
 import time
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from typing import Any, cast
 
 import faust
-from aiokafka import AIOKafkaConsumer, OffsetAndMetadata, TopicPartition
-from aiokafka.errors import GroupAuthorizationFailedError, KafkaError
+from aiokafka import AIOKafkaConsumer, TopicPartition
 from faust.app import base
+from faust.assignor import PartitionAssignor
 from faust.tables import TableManager
 from faust.transport.drivers import aiokafka as driver
 from faust.types import TP, Message
@@ -22,20 +21,28 @@ from faust.types.tuples import ConsumerMessage
 from mode import Service
 
 from rasid.kafka.client import Client
-from rasid.worker.pipeline.flow import Flow, Parts
+from rasid.kafka.cluster import GROUP_PROTOCOL
+from rasid.worker.pipeline import group
+from rasid.worker.pipeline.flow import Flow
+from rasid.worker.pipeline.parts import Parts
 from rasid.worker.pipeline.slices import Slice
 
 REBALANCE_SECONDS = 60
 # A fetch that waits holds up the others to its broker, and Faust would let it wait 1.5 s.
 FETCH_WAIT_SECONDS = 0.1
-# For each broker; a backlog costs about ten times this in memory. A larger record still comes, on its own.
-FETCH_BYTES = 4 * 2**20
-log = logging.getLogger(__name__)
+# What one answer of a broker may hold, as it is stored. A larger record still comes, on its own.
+ANSWER_BYTES = 4 * 2**20
 
 
 class BootStrategy(base.BootStrategy):
     # Faust's producer reports a record as sent before the broker has it; a `Writer` does the writing.
     enable_kafka_producer = False
+
+
+class Assignor(PartitionAssignor):
+    @property
+    def name(self) -> str:
+        return GROUP_PROTOCOL
 
 
 class Tables(TableManager):
@@ -60,7 +67,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
             isolation_level="read_committed",
             auto_offset_reset="none",
             fetch_max_wait_ms=int(FETCH_WAIT_SECONDS * 1000),
-            fetch_max_bytes=FETCH_BYTES,
+            fetch_max_bytes=ANSWER_BYTES,
             session_timeout_ms=int(app.conf.broker_session_timeout * 1000),
             heartbeat_interval_ms=int(min(app.conf.broker_session_timeout / 4, 2) * 1000),
             rebalance_timeout_ms=REBALANCE_SECONDS * 1000,
@@ -84,18 +91,16 @@ class Consumer(driver.Consumer):
         app.flow_control.resume()
         app.on_rebalance_end()
         if not app.leaving:
-            app.parts.health.done("group")
-            app.parts.metrics.rebalances.inc()
             places = [TopicPartition(*place) for place in sorted(assigned)]
-            flow = Flow(app.parts, self._client(), self._committed, self._deliver, places)
+            group.joined(app.parts, places, generation_id)
+            flow = Flow(app.parts, self._client(), self._deliver, places)
             task = asyncio.create_task(flow.run())
             task.add_done_callback(app.watch)
             self._current = flow, task
 
     async def on_partitions_revoked(self, revoked: set[TP]) -> None:
         """Finish and commit first: Faust empties the agents' queues and forgets what they acknowledged."""
-        health = cast(App, self.app).parts.health
-        health.expect("group", "the worker has not been able to join its group")
+        group.joining(cast(App, self.app).parts)
         await self.halt("rebalancing")
         await super().on_partitions_revoked(revoked)
 
@@ -127,27 +132,17 @@ class Consumer(driver.Consumer):
     @Service.task
     async def _collect_group_errors(self) -> None:
         """aiokafka stops trying to join until somebody takes its error, and Faust never does."""
-
-        async def take() -> None:
-            self._thread._ensure_consumer()._coordinator.check_errors()
-
-        while not self.should_stop:
-            await self.sleep(1)
-            try:
-                if self._thread._consumer is not None:
-                    await self._client().call(take())
-            except GroupAuthorizationFailedError as error:
-                cast(App, self.app).fail(error)
-            except KafkaError as error:
-                log.warning("trouble in the consumer group; joining again", extra={"error": type(error).__name__})
+        app = cast(App, self.app)
+        try:
+            while not self.should_stop:
+                await self.sleep(1)
+                if self._thread._consumer is not None and (error := await self._client().take_group_error()):
+                    await group.refused(app.parts, error)
+        except Exception as error:
+            app.fail(error)
 
     def _client(self) -> Client:
         return Client(self._thread._ensure_consumer(), self._thread.thread_loop)
-
-    async def _committed(self, places: Collection[TopicPartition]) -> dict[TopicPartition, OffsetAndMetadata]:
-        """aiokafka's own `committed` leaves out the metadata."""
-        coordinator = self._thread._ensure_consumer()._coordinator
-        return dict(await self._client().call(coordinator.fetch_committed_offsets(list(places))))
 
     async def _deliver(self, piece: Slice) -> None:
         """An event costs Faust about as much as Rasid spends on a whole article."""
@@ -189,6 +184,7 @@ class App(faust.App):
         super().__init__(
             settings.group,
             TableManager=Tables,
+            PartitionAssignor=Assignor,
             # Faust would take BROKER_URL, WEB_BIND and the like from the environment, over these.
             env_prefix="RASID_FAUST_",
             broker_session_timeout=settings.session_timeout,

@@ -3,18 +3,19 @@
 import asyncio
 import logging
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 from aiokafka import AIOKafkaProducer
-from aiokafka.errors import KafkaError, KafkaTimeoutError, TopicAuthorizationFailedError
+from aiokafka.errors import KafkaError, MessageSizeTooLargeError, RecordListTooLargeError, TopicAuthorizationFailedError
 
 from rasid.errors import RasidError
+from rasid.kafka.client import RETRY_SECONDS, is_passing
 from rasid.kafka.partitioning import partition_of
 from rasid.kafka.topics import BATCH_BYTES, Topic
 from rasid.worker.monitoring.metrics import Metrics
 
-Headers = list[tuple[str, bytes]]
+Headers = Sequence[tuple[str, bytes | None]]
 Record = tuple[bytes | None, bytes | None] | tuple[bytes | None, bytes | None, Headers]
 # More than Kafka adds to a batch, and to each record or header in it.
 BATCH_OVERHEAD = 100
@@ -30,20 +31,35 @@ def size_of(record: Record) -> int:
     return size
 
 
-class Writer:
-    """A partition's next batch leaves only when the one before it is on the broker, so records keep their order."""
+class TooLarge(RasidError):
+    """The broker refused a batch for its size."""
 
-    def __init__(self, options: Mapping[str, Any], topics: Mapping[str, Topic], metrics: Metrics) -> None:
+
+class Writer:
+    """A partition's next batch leaves only when the one before it is on the broker, so records keep their order.
+
+    Records for an `optional` topic are dropped if it is not among `topics`, or once the broker has refused it.
+    """
+
+    def __init__(
+        self, options: Mapping[str, Any], topics: Mapping[str, Topic], optional: Collection[str], metrics: Metrics
+    ) -> None:
         # Batches are sized here; the producer's own limit would only get in the way.
         self._producer = AIOKafkaProducer(**options, acks="all", max_batch_size=2**30)
-        self._topics = topics
+        self._topics = dict(topics)
+        self._optional = optional
         self._metrics = metrics
+        for topic in optional:
+            metrics.unwritable.labels(topic).set(topic not in topics)
 
     async def start(self) -> None:
         await self._producer.start()
 
-    async def stop(self) -> None:
-        await self._producer.stop()
+    def writes(self, topic: str) -> bool:
+        return topic in self._topics
+
+    def partitions(self, topic: str) -> int:
+        return self._topics[topic].partitions
 
     def room(self, topic: str) -> int:
         """The size of the largest record that a topic takes."""
@@ -52,36 +68,53 @@ class Writer:
     async def write_keyed(self, records: Mapping[str, Iterable[Record]]) -> None:
         """Write each topic's records to the partitions that their keys give."""
         routed: defaultdict[tuple[str, int], list[Record]] = defaultdict(list)
-        for topic, each in records.items():
-            partitions = self._topics[topic].partitions
-            for record in each:
+        for topic in filter(self.writes, records):
+            partitions = self.partitions(topic)
+            for record in records[topic]:
                 routed[topic, partition_of(record[0] or b"", partitions)].append(record)
         await asyncio.gather(*(self.write(*place, each) for place, each in routed.items()))
 
-    async def write(self, topic: str, partition: int, records: Iterable[Record]) -> None:
-        """Write to one partition. Trouble that may pass is waited out; a refusal raises `RasidError`."""
-        for batch in _batches(records):
-            while True:
-                try:
-                    await self._send(topic, partition, batch)
-                    break
-                except KafkaError as error:
-                    if not (error.retriable or isinstance(error, KafkaTimeoutError)):
-                        forbidden = isinstance(error, TopicAuthorizationFailedError)
-                        cause = "the ACLs do not allow Write" if forbidden else type(error).__name__
-                        raise RasidError(f"the broker refused a write to {topic}: {cause}") from None
-                    self._metrics.write_retries.inc()
-                    log.warning("write failed; trying again", extra={"topic": topic, "error": type(error).__name__})
-                    await asyncio.sleep(0.5)
+    async def write(self, topic: str, partition: int, records: Iterable[Record]) -> range | None:
+        """Write to one partition, and return the offsets from the first record to the last, if there were any.
 
-    async def _send(self, topic: str, partition: int, records: Sequence[Record]) -> None:
+        An error that Kafka's Java client would retry is retried without end. A refusal raises `RasidError`.
+        """
+        written = None
+        try:
+            for batch in _batches(records):
+                offset = await self._send_until_taken(topic, partition, batch)
+                written = range(offset if written is None else written.start, offset + len(batch))
+        except RasidError as error:
+            if topic not in self._optional:
+                raise
+            log.warning("running without a topic of the console", extra={"topic": topic, "error": str(error)})
+            self._metrics.unwritable.labels(topic).set(1)
+            self._topics.pop(topic, None)
+        return written
+
+    async def _send_until_taken(self, topic: str, partition: int, records: Sequence[Record]) -> int:
+        while True:
+            try:
+                return await self._send(topic, partition, records)
+            except KafkaError as error:
+                if not is_passing(error):
+                    forbidden = isinstance(error, TopicAuthorizationFailedError)
+                    cause = "the ACLs do not allow Write" if forbidden else type(error).__name__
+                    too_large = isinstance(error, MessageSizeTooLargeError | RecordListTooLargeError)
+                    kind = TooLarge if too_large else RasidError
+                    raise kind(f"the broker refused a write to {topic}: {cause}") from None
+                self._metrics.write_retries.inc()
+                log.warning("write failed; trying again", extra={"topic": topic, "error": type(error).__name__})
+                await asyncio.sleep(RETRY_SECONDS)
+
+    async def _send(self, topic: str, partition: int, records: Sequence[Record]) -> int:
         batch = self._producer.create_batch()
         append = batch.append
         for record in records:
             append(timestamp=None, key=record[0], value=record[1], headers=record[2] if len(record) == 3 else [])
         # Closed, so that the producer adds nothing to it.
         batch.close()
-        await (await self._producer.send_batch(batch, topic, partition=partition))
+        return int((await (await self._producer.send_batch(batch, topic, partition=partition))).offset)
 
 
 def _batches(records: Iterable[Record]) -> Iterator[list[Record]]:
