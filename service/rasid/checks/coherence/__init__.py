@@ -1,0 +1,1 @@
+"""How well the parts of an article fit together: the measures behind the title and passage checks."""

@@ -1,0 +1,102 @@
+"""Running sums over the sentences of one article, from which any run of sentences is measured in a few steps."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from rasid.arabic.scan import Scan
+from rasid.checks.coherence.words import GENRE_STEPS, TERMS, WIDTH, Words, add_topics, genre_keys, term_of, weight_of
+from rasid.checks.sentences import END, WORDS
+from rasid.compiled import kernel
+
+REACH = 15  # the most sentences in a stretch
+TITLE = -1  # the title's number among the sentences
+_SHORTEST = 4  # words; a shorter line is joined to the next
+_LINE_BREAK = ord("\n")
+
+# The columns of `Sums.totals`. `NEW_LINE` says that the sentence begins a line, and `ROW` is its row in the table of
+# sentences. The others are totals over the sentences before it. `UNSHARED` is the weight of terms in one sentence only.
+NEW_LINE, ROW, TOKENS, LINES, GENRE, WEIGHT, UNSHARED = range(7)
+_COLUMNS = 7
+
+
+class Sums(NamedTuple):
+    """Row `i` of `totals` and of `topics` adds up the sentences before sentence `i`.
+
+    `terms` and `numbers` have each token's term and sentence, from the title on. `first` and `last` give the sentences
+    in which a term is first and last used. `confined[i, n]` is the weight of the terms that are first used in sentence
+    `i`, and are not used after sentence `i + n`.
+    """
+
+    terms: NDArray[np.uint32]
+    numbers: NDArray[np.int32]
+    first: NDArray[np.int32]
+    last: NDArray[np.int32]
+    totals: NDArray[np.float64]
+    topics: NDArray[np.int32]
+    confined: NDArray[np.int32]
+
+
+def room_for(tokens: int) -> Sums:
+    """Room for articles of up to so many tokens. The first rows stay 0."""
+    rows = tokens // _SHORTEST + 2
+    totals, topics = np.zeros((rows, _COLUMNS)), np.zeros((rows, WIDTH), np.int32)
+    first, last = np.empty(TERMS, np.int32), np.empty(TERMS, np.int32)
+    confined = np.empty((rows, REACH + 1), np.int32)
+    return Sums(np.empty(tokens, np.uint32), np.empty(tokens, np.int32), first, last, totals, topics, confined)
+
+
+@kernel
+def add_up(scanned: Scan, text: int, sentences: NDArray[np.uint32], words: Words, out: Sums) -> int:
+    """Fill `out` from one text and its rows of the table of sentences. Returns how many sentences it has in `out`."""
+    base, start, tokens = (
+        scanned.bounds[text],
+        scanned.title_ends[text],
+        scanned.bounds[text + 1] - scanned.bounds[text],
+    )
+    terms, numbers, totals, topics = out.terms, out.numbers, out.totals, out.topics
+    for place in range(tokens):
+        terms[place], numbers[place] = term_of(words.slots, scanned.stems[np.uint32(base + place)]), TITLE
+    count, end, totals[0, NEW_LINE] = 0, start, 1
+    for row in range(len(sentences)):
+        end += sentences[row, WORDS]
+        is_last = row == len(sentences) - 1
+        if end - start < _SHORTEST and not is_last:
+            continue
+        genre = weight = 0
+        for token in range(start, end):
+            numbers[np.uint32(token - base)] = count
+            weight += weight_of(words.rarity, terms[np.uint32(token - base)])
+            word, stem, head, tail, mark = genre_keys(scanned, token)
+            genre += words.genre[word] + words.genre[stem] + words.genre[head] + words.genre[tail] + words.genre[mark]
+        before, after = totals[count], totals[count + 1]
+        after[NEW_LINE] = is_last or scanned.chars[scanned.edges[2 * text + 1] + sentences[row, END] - 1] == _LINE_BREAK
+        after[ROW], after[TOKENS], after[LINES] = row + 1, before[TOKENS] + end - start, before[LINES] + after[NEW_LINE]
+        after[GENRE], after[WEIGHT] = before[GENRE] + genre / GENRE_STEPS, before[WEIGHT] + weight
+        for axis in range(WIDTH):
+            topics[count + 1, axis] = topics[count, axis]
+        add_topics(topics[count + 1], words.vectors, terms[start - base : end - base])
+        count, start = count + 1, end
+    _link(words.rarity, out, tokens, count)
+    return count
+
+
+@kernel
+def _link(rarity: NDArray[np.uint8], out: Sums, tokens: int, count: int) -> None:
+    """Find where each term is first and last used. Only this text's terms are read, so nothing needs clearing."""
+    terms, numbers, confined = out.terms, out.numbers, out.confined
+    for place in range(tokens):
+        back = np.uint32(tokens - 1 - place)
+        out.last[terms[place]], out.first[terms[back]] = numbers[place], numbers[back]
+    for row in range(count + 1):
+        for span in range(REACH + 1):
+            confined[row, span] = 0
+    for place in range(tokens):
+        first, last = out.first[terms[place]], out.last[terms[place]]
+        row = count if first == TITLE else first  # The title's terms go to a spare row.
+        confined[np.uint32(row), np.uint32(min(last - first, REACH))] += weight_of(rarity, terms[place])
+    for row in range(count):
+        out.totals[row + 1, UNSHARED] = out.totals[row, UNSHARED] + confined[row, 0]
+        for span in range(1, REACH):
+            confined[row, span] += confined[row, span - 1]
