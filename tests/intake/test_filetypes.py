@@ -136,9 +136,9 @@ def test_a_warc_is_decoded_as_a_browser_would_and_what_is_no_page_is_left_out(wr
 
 def test_a_warc_that_is_cut_short_gives_no_half_page(write):
     whole = gzip.decompress(saving.warc_response("https://example.com/1", saving.page("خبر", TEXT).encode()))
-    articles, messages = read(write("a.warc", whole + whole[:-500]))
-    assert len(articles) == 1
-    assert "page 2: the file ends inside" in messages[0]
+    result = score(write("a.warc", whole + whole[:-500]))
+    assert (result.exit_code, len(result.stdout.splitlines())) == (1, 1)
+    assert "ends inside a record" in result.stderr
 
 
 def test_pages_are_the_same_when_other_processes_extract_them(write, monkeypatch):
@@ -182,7 +182,12 @@ def test_a_workbook_with_a_title_notes_numbers_dates_and_two_sheets(tmp_path):
     book = openpyxl.Workbook()
     book.active.append(["ملاحظات"])
     sheets = book.create_sheet("a"), book.create_sheet("b")
-    for row in (["أخبار"], [], [None, "ID", "Title", "Text"], [None, 1, "خبر", CLEAN[0].text.replace("\n", "_x000D_\n")]):
+    for row in (
+        ["أخبار"],
+        [],
+        [None, "ID", "Title", "Text"],
+        [None, 1, "خبر", CLEAN[0].text.replace("\n", "_x000D_\n")],
+    ):
         sheets[0].append(row)
     for row in (["text", "id", "published"], ["ارتفع النفط", 2, datetime(2025, 3, 5)]):
         sheets[1].append(row)
@@ -252,7 +257,7 @@ def test_a_file_that_does_not_fit_gets_one_message_with_the_option_that_works(tm
         ("a.xls", b"\xd0\xcf\x11\xe0....", "save it as XLSX"),
         ("a.xlsx", b"PK\x03\x04 cut short", "cannot read .*a.xlsx"),
         ("a.parquet", b"PAR1 cut short", "cannot read .*a.parquet"),
-        ("a.warc", b"WARC/1.0\r\nnonsense", "cannot read .*a.warc"),
+        ("a.warc", b"WARC/9\r\nnonsense\r\n\r\n", "cannot read .*a.warc"),
     ],
     ids=lambda value: str(value)[:12],
 )

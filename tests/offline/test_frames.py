@@ -49,7 +49,8 @@ def test_every_row_gets_a_row_whatever_it_holds():
             0: None,
         }
     )
-    result = score(frame)
+    with pytest.warns(UserWarning, match="row 3"):
+        result = score(frame)
     assert result.reasons[1:4].tolist() == ["empty", "empty", "wrong_type"]
     assert (result.status[3], result.details[3]) == ("unreadable", "the field text holds a number, not a string")
     assert (result.id[5], result.source[0], result.published[0]) == ("5", "frame", "2025-03-05T10:00:00")

@@ -45,7 +45,11 @@ def test_the_three_kinds_of_output_hold_the_verdicts_flat(tmp_path, verdicts):
     for row, cells, verdict in zip(rows, table(tmp_path / "a.csv"), verdicts, strict=True):
         assert list(row) == list(cells) == list(COLUMNS)
         assert (row["id"], row["flagged"], row["title"]) == (verdict["id"], verdict["flagged"], verdict["title"])
-        assert row["score"] == (verdict["anomaly"] or {}).get("score") == (float(cells["score"]) if cells["score"] else None)
+        assert (
+            row["score"]
+            == (verdict["anomaly"] or {}).get("score")
+            == (float(cells["score"]) if cells["score"] else None)
+        )
         assert row["label"] == (verdict["category"] or {}).get("label") == (cells["label"] or None)
         assert set(filter(None, cells["reasons"].split(", "))) == {each["code"] for each in verdict["reasons"]}
     assert any(row["details"] and ", usually " in row["details"] for row in rows)
@@ -59,12 +63,18 @@ def test_no_input_gives_an_empty_table(tmp_path, name):
 
 def test_no_cell_becomes_a_formula(tmp_path):
     attempts = ["=1+1", "+1", "-1+A1", "@SUM(A1)", "x;=1+1", 'x;"=1', "x\n=1", "x\t@A1"]
-    score([dict.fromkeys(("id", "source", "title", "published", "text"), each) for each in attempts], "--out", tmp_path / "a.csv")
+    score(
+        [dict.fromkeys(("id", "source", "title", "published", "text"), each) for each in attempts],
+        "--out",
+        tmp_path / "a.csv",
+    )
     for row, attempt in zip(table(tmp_path / "a.csv"), attempts, strict=True):
         assert row["title"].replace("'", "") == attempt
     for separator in ",;\t":
         with (tmp_path / "a.csv").open(encoding="utf-8-sig", newline="") as file:
-            assert not [cell for row in csv.reader(file, delimiter=separator) for cell in row if cell[:1] in tuple("=+-@")]
+            assert not [
+                cell for row in csv.reader(file, delimiter=separator) for cell in row if cell[:1] in tuple("=+-@")
+            ]
 
 
 def test_an_output_of_no_known_kind_or_inside_an_input_folder_is_refused(tmp_path):

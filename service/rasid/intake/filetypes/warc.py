@@ -3,7 +3,7 @@
 import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from rasid.intake.files import ChunkFile, Row, naming
 from rasid.intake.limits import MAX_RECORD_BYTES, BadRecord, check_expansion, too_large
@@ -24,17 +24,15 @@ def rows(name: str, data: Iterable[bytes], warn: Callable[[str], None]) -> Itera
     number = expanded = 0
     with naming(name):
         for record in ArchiveIterator(io.BufferedReader(file), types, parse_http=False, stream_detect=False):
-            fields: dict[str, Any] | BadRecord | None
-            try:
-                fields = _page(record, errors) if record.is_http else _text(record)
-            except BadRecord as error:
-                fields = error
-            if fields is not None:
+            url = (record.headers.get("WARC-Target-URI") or "").strip("<>")  # wget adds the brackets.
+            block = _at_most(record.reader.read)
+            if len(block) + record.consume() < record.content_length:
+                raise ValueError("it ends inside a record; it may have been cut short")
+            if row := _page(record, url, block, errors) if record.is_http else _text(record, url, block):
                 number += 1
-                size = len(fields.get("html") or fields.get("text") or "") if isinstance(fields, dict) else 0
-                expanded += MAX_RECORD_BYTES if isinstance(fields, BadRecord) and fields.code == "too_large" else size
+                expanded += row.size
                 check_expansion(expanded, file.tell())
-                yield Row(f"{name}: page {number}", fields, size)
+                yield row._replace(place=f"{name}: page {number}")
     if errors:
         counts = ", ".join(f"{count:,} with the status {status}" for status, count in errors.most_common())
         warn(f"{name}: responses that are errors were left out: {counts}")
@@ -42,35 +40,37 @@ def rows(name: str, data: Iterable[bytes], warn: Callable[[str], None]) -> Itera
         warn(f"{name} has no HTML page with the status 200")
 
 
-def _page(record: "WarcRecord", errors: Counter[int]) -> dict[str, Any] | None:
-    url = _url(record)
+def _page(record: "WarcRecord", url: str, block: bytes, errors: Counter[int]) -> Row | None:
+    """The response is decoded from a copy, since one that is left half read would spoil the rest of the file."""
+    response = type(record)()
+    response.init_headers(record.record_type)
+    response.is_http = True
+    response.set_bytes_content(block)
     try:
-        record.parse_http(auto_decode="all", strict_mode=False)
-        status = record.http_headers.status_code or 0
+        response.parse_http(auto_decode="all", strict_mode=False)
+        status = response.http_headers.status_code or 0
         if status >= 400 and not url.endswith("/robots.txt"):
             errors[status] += 1
-        if status != 200 or (record.http_content_type or "text/html").lower() not in _PAGE_TYPES:
+        if status != 200 or (response.http_content_type or "text/html").lower() not in _PAGE_TYPES:
             return None
-        return {"url": url, "html": _body(record), "charset": record.http_charset}
+        page = block if len(block) > MAX_RECORD_BYTES else _at_most(response.reader.read)
     except (OSError, ValueError) as error:
-        raise BadRecord("not_object", f"the response cannot be decoded: {error}") from None
+        return Row(url, BadRecord("not_object", f"the response cannot be decoded: {error}"))
+    fields = {"url": url, "html": page, "charset": response.http_charset}
+    return Row(url, too_large() if len(page) > MAX_RECORD_BYTES else fields, len(page))
 
 
-def _text(record: "WarcRecord") -> dict[str, Any] | None:
+def _text(record: "WarcRecord", url: str, block: bytes) -> Row | None:
     if not (record.headers.get("Content-Type") or "").startswith("text/plain"):
         return None
-    return {"url": _url(record), "text": _body(record).decode(errors="replace")}
+    fields = {"url": url, "text": block.decode(errors="replace")}
+    return Row(url, too_large() if len(block) > MAX_RECORD_BYTES else fields, len(block))
 
 
-def _url(record: "WarcRecord") -> str:
-    """wget puts the address in angle brackets."""
-    return (record.headers.get("WARC-Target-URI") or "").removeprefix("<").removesuffix(">")
-
-
-def _body(record: "WarcRecord") -> bytes:
-    body = bytearray()
-    while piece := record.reader.read(2**18):
-        body += piece
-        if len(body) > MAX_RECORD_BYTES:
-            raise too_large()
-    return bytes(body)
+def _at_most(read: Callable[[int], bytes]) -> bytes:
+    """All that there is to read, or just more than a record may have."""
+    pieces, size = [], 0
+    while size <= MAX_RECORD_BYTES and (piece := read(2**18)):
+        pieces.append(piece)
+        size += len(piece)
+    return b"".join(pieces)
