@@ -19,9 +19,8 @@ class Title(Check[float | None, Limit]):
     @staticmethod
     def measure(batch: Batch) -> list[float | None]:
         features = agreements(batch.scanned, model().words)
-        judged = features[:, 0] > 0
-        scores = log_odds(model().title, features, judged).round(2).tolist()
-        return [score if is_judged else None for score, is_judged in zip(scores, judged.tolist(), strict=True)]
+        scores, judged = log_odds(model().title, features).tolist(), features[:, 0].tolist()
+        return [score if words else None for score, words in zip(scores, judged, strict=True)]
 
     def new_state(self) -> Limit:
         return Limit()

@@ -1,7 +1,6 @@
 """The score above which one source's articles are flagged, learned from the source's own highest scores."""
 
 import math
-from bisect import insort
 from typing import NamedTuple
 
 from msgspec import Struct
@@ -17,8 +16,9 @@ _FLOOR_RATE = 0.001  # the rate for which a check's floor is given
 _ANCHOR, _FEWEST_ABOVE = 0.02, 3  # the share of scores, and their least number, from which the tail is extended
 _MEMORY = 2000  # articles, at which the older scores begin to count half
 _KEPT = int(_ANCHOR * _MEMORY)
-_REFRESH = 25  # articles after which the limit is worked out again, even if no high score came
-_NEAR = 2.0  # A flagged score this near the limit is learned, so that a limit that is too low can rise.
+# A source's first articles show its habits, so their flagged scores count too. Later ones do not: a fault that is
+# too rare for an incident would raise the limit step by step, until it was no longer flagged.
+_YOUNG = 300
 # While most articles have the fault, a doubtful one probably has it too, and the limit is lowered by so much.
 _WIDESPREAD, _SUSPICION = 0.4, 2.0
 
@@ -39,10 +39,14 @@ class Limit(Struct, gc=False):
 
     With `k` scores above the anchor, the rate `r` is reached at `anchor + slope * log(k / seen / r)`. The standard
     error of that, `slope / sqrt(k)`, is added, so a young source is judged with caution.
+
+    A score is `waiting` until `WARM_UP` more have come. If an incident opens first it is dropped, so the unflagged
+    articles at the start of a fault do not raise the limit.
     """
 
     seen: int = 0
     highest: list[float] = []
+    waiting: list[float] = []
     base: float | None = None  # the limit for a rate of 1; the rate may change between runs
 
     def judge(self, score: float, tail: Tail, setup: Setup, quote: str | None = None) -> Finding | None:
@@ -58,22 +62,20 @@ class Limit(Struct, gc=False):
 
     def learn(self, score: float, tail: Tail, setup: Setup, case: Case, finding: Finding | None) -> None:
         """Count a score, unless it is damage or may be: nothing is learned while the check's incident is open."""
-        if (score > self._at(tail, setup) + _NEAR) if finding else case.damaged:
-            return
         if setup.incidents.tracked.faults and _open_share(tail, setup):
-            return
-        self.seen += 1
-        highest = self.highest
-        if len(highest) < _KEPT or score > highest[0]:
-            insort(highest, score)
-            del highest[:-_KEPT]
-        elif self.seen % _REFRESH:
-            return
-        if self.seen >= WARM_UP:
-            above = max(int(_ANCHOR * self.seen), _FEWEST_ABOVE)
-            self.base = highest[-above] + tail.slope * (math.log(above / self.seen) + 1 / math.sqrt(above))
+            self.waiting = []
+        elif self.seen + len(self.waiting) < _YOUNG if finding else not case.damaged:
+            self.waiting.append(score)
+            if len(self.waiting) >= (2 * WARM_UP if self.seen else WARM_UP):
+                self._count_oldest(tail)
+
+    def _count_oldest(self, tail: Tail) -> None:
+        self.highest = sorted(self.highest + self.waiting[:WARM_UP])[-_KEPT:]
+        self.seen, self.waiting = self.seen + WARM_UP, self.waiting[WARM_UP:]
+        above = max(int(_ANCHOR * self.seen), _FEWEST_ABOVE)
+        self.base = self.highest[-above] + tail.slope * (math.log(above / self.seen) + 1 / math.sqrt(above))
         if self.seen >= _MEMORY:
-            self.seen, self.highest = self.seen // 2, highest[::2]
+            self.seen, self.highest = self.seen // 2, self.highest[::2]
 
     def _at(self, tail: Tail, setup: Setup) -> float:
         if self.base is None:

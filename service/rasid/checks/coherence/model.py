@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.checks.coherence.words import Words, slots_of
-from rasid.compiled import kernel
+from rasid.compiled import tight_kernel
 
 MODEL_FILE = "model.npz"
 HIDDEN = 32
@@ -39,25 +39,26 @@ def model() -> Model:
     return Model(words, title, passage)
 
 
-@kernel
-def log_odds(network: Network, features: NDArray[np.float32], present: NDArray[np.bool_]) -> NDArray[np.float64]:
-    """The network's output for each row that is present, and minus infinity for the others.
+def log_odds(network: Network, features: NDArray[np.float32]) -> NDArray[np.float64]:
+    """The network's output for the features along the last axis, to two decimals."""
+    columns = np.ascontiguousarray(features.reshape(-1, features.shape[-1]).T)
+    scores, unit = np.empty((2, columns.shape[1]), np.float32)
+    _apply(network, columns, unit, scores)
+    return scores.astype(np.float64).round(2).reshape(features.shape[:-1])
 
-    A matrix product would round by the size of the batch, and a verdict must not depend on that.
-    """
-    scores, units = np.empty(len(features)), np.empty(HIDDEN, np.float32)
-    hidden, output, inputs = network.hidden, network.output, features.shape[1]
-    for row in range(len(features)):
-        scores[row] = -np.inf
-        if present[row]:
-            for unit in range(HIDDEN):
-                units[unit] = hidden[inputs, unit]
-            for column in range(inputs):
-                value = features[row, column]
-                for unit in range(len(units)):
-                    units[unit] += value * hidden[column, unit]
-            total = output[HIDDEN]
-            for unit in range(HIDDEN):
-                total += max(units[unit], np.float32(0)) * output[unit]
-            scores[row] = total
-    return scores
+
+@tight_kernel
+def _apply(network: Network, columns: NDArray[np.float32], unit: NDArray[np.float32], out: NDArray[np.float32]) -> None:
+    """A matrix product would round by the size of the batch, and a verdict must not depend on that."""
+    for row in range(len(out)):
+        out[row] = network.output[HIDDEN]
+    for number in range(HIDDEN):
+        bias, strength = network.hidden[len(columns), number], network.output[number]
+        for row in range(len(out)):
+            unit[row] = bias
+        for column in range(len(columns)):
+            weight, values = network.hidden[column, number], columns[column]
+            for row in range(len(out)):
+                unit[row] += weight * values[row]
+        for row in range(len(out)):
+            out[row] += strength * max(unit[row], np.float32(0))

@@ -8,9 +8,12 @@ from numpy.typing import NDArray
 
 from rasid.arabic.scan import Scan
 from rasid.checks.coherence.sums import (
+    FIRST_USE,
     GENRE,
+    LAST_USE,
     LINES,
     NEW_LINE,
+    OWN_WEIGHT,
     REACH,
     ROW,
     TITLE,
@@ -21,14 +24,14 @@ from rasid.checks.coherence.sums import (
     add_up,
     room_for,
 )
-from rasid.checks.coherence.words import OPENING_MASK, STEPS, WIDTH, Words, compare, weight_of
+from rasid.checks.coherence.words import OPENING_MASK, STEPS, WIDTH, Words, compare
 from rasid.checks.sentences import END, START, Sentences
 from rasid.compiled import kernel, tight_kernel
 
 SHORTLIST = 6  # stretches of each article that the network sees; more find little more
 # Words in a stretch, and in the rest. Shorter stretches of whole articles too often share no word with the rest.
 _FEWEST, _MOST, _FEWEST_LEFT = 24, 200, 15
-_RARE = 9 * STEPS // 2  # the rarity of a stem that is in one article of 90
+_RARE = 3 * STEPS  # the weight of a stem that is in one article of 90
 # The shortlist's rough score: the weight of the genre, the share of a stretch's weight that is usually shared with
 # 100 other words, and the bonus for each end that is the end of a line.
 _GENRE_WEIGHT, _USUALLY_SHARED, _LINE_BONUS = 0.5, 0.2, 0.15
@@ -146,13 +149,7 @@ def _describe(
     rest_genre = (whole[GENRE] - genre) / rest
     base, body = scanned.bounds[text], scanned.title_ends[text]
     start, stop = body + int(low[TOKENS]), body + int(high[TOKENS])
-    shared = with_title = with_both = rare = 0
-    for term in sums.terms[start - base : stop - base]:
-        own, earlier, later = weight_of(words.rarity, term), sums.first[term] < first, sums.last[term] >= end
-        shared += own * (earlier | later)
-        with_title += own * (sums.first[term] == TITLE)
-        with_both += own * (earlier & later)
-        rare += (earlier | later) & (words.rarity[term] >= _RARE)
+    shared, with_title, with_both, rare = _shared(sums.tokens, start - base, stop - base, first, end)
     inside, outside = topics[0], topics[1]
     for axis in range(WIDTH):
         inside[axis] = sums.topics[end, axis] - sums.topics[first, axis]
@@ -185,3 +182,17 @@ def _describe(
         opening=words.openings[scanned.words[start] & OPENING_MASK] / STEPS,
         next_opening=next_opening,
     )
+
+
+@kernel
+def _shared(tokens: NDArray[np.int32], start: int, stop: int, first: int, end: int) -> tuple[int, int, int, int]:
+    """The weight that a stretch shares with the rest, with the title and with both sides, and its rare shared words."""
+    firsts, lasts, weights = tokens[FIRST_USE][start:stop], tokens[LAST_USE][start:stop], tokens[OWN_WEIGHT][start:stop]
+    shared = with_title = with_both = rare = 0
+    for at in range(len(weights)):
+        weight, earlier, later = weights[at], firsts[at] < first, lasts[at] >= end
+        shared += weight * (earlier | later)
+        with_title += weight * (firsts[at] == TITLE)
+        with_both += weight * (earlier & later)
+        rare += (earlier | later) & (weight >= _RARE)
+    return shared, with_title, with_both, rare

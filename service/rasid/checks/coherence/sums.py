@@ -19,20 +19,21 @@ _LINE_BREAK = ord("\n")
 # sentences. The others are totals over the sentences before it. `UNSHARED` is the weight of terms in one sentence only.
 NEW_LINE, ROW, TOKENS, LINES, GENRE, WEIGHT, UNSHARED = range(7)
 _COLUMNS = 7
+# The rows of `Sums.tokens`: where the token's term is first and last used, its weight, and the token's own sentence.
+FIRST_USE, LAST_USE, OWN_WEIGHT, SENTENCE = range(4)
 
 
 class Sums(NamedTuple):
     """Row `i` of `totals` and of `topics` adds up the sentences before sentence `i`.
 
-    `terms` and `numbers` have each token's term and sentence, from the title on. `first` and `last` give the sentences
-    in which a term is first and last used. `confined[i, n]` is the weight of the terms that are first used in sentence
-    `i`, and are not used after sentence `i + n`.
+    `terms` and the rows of `tokens` describe each token, from the title on. `uses` has the sentences in which a term is
+    first and last used. `confined[i, n]` is the weight of the terms that are first used in sentence `i`, and are not
+    used after sentence `i + n`.
     """
 
     terms: NDArray[np.uint32]
-    numbers: NDArray[np.int32]
-    first: NDArray[np.int32]
-    last: NDArray[np.int32]
+    tokens: NDArray[np.int32]
+    uses: NDArray[np.int32]
     totals: NDArray[np.float64]
     topics: NDArray[np.int32]
     confined: NDArray[np.int32]
@@ -42,22 +43,19 @@ def room_for(tokens: int) -> Sums:
     """Room for articles of up to so many tokens. The first rows stay 0."""
     rows = tokens // _SHORTEST + 2
     totals, topics = np.zeros((rows, _COLUMNS)), np.zeros((rows, WIDTH), np.int32)
-    first, last = np.empty(TERMS, np.int32), np.empty(TERMS, np.int32)
-    confined = np.empty((rows, REACH + 1), np.int32)
-    return Sums(np.empty(tokens, np.uint32), np.empty(tokens, np.int32), first, last, totals, topics, confined)
+    each, uses = np.empty((SENTENCE + 1, tokens), np.int32), np.empty((TERMS, 2), np.int32)
+    return Sums(np.empty(tokens, np.uint32), each, uses, totals, topics, np.empty((rows, REACH + 1), np.int32))
 
 
 @kernel
 def add_up(scanned: Scan, text: int, sentences: NDArray[np.uint32], words: Words, out: Sums) -> int:
     """Fill `out` from one text and its rows of the table of sentences. Returns how many sentences it has in `out`."""
-    base, start, tokens = (
-        scanned.bounds[text],
-        scanned.title_ends[text],
-        scanned.bounds[text + 1] - scanned.bounds[text],
-    )
-    terms, numbers, totals, topics = out.terms, out.numbers, out.totals, out.topics
+    base, start = scanned.bounds[text], scanned.title_ends[text]
+    tokens, terms, totals, topics = scanned.bounds[text + 1] - base, out.terms, out.totals, out.topics
+    numbers, weights = out.tokens[SENTENCE], out.tokens[OWN_WEIGHT]
     for place in range(tokens):
-        terms[place], numbers[place] = term_of(words.slots, scanned.stems[np.uint32(base + place)]), TITLE
+        term = term_of(words.slots, scanned.stems[np.uint32(base + place)])
+        terms[place], numbers[place], weights[place] = term, TITLE, weight_of(words.rarity, term)
     count, end, totals[0, NEW_LINE] = 0, start, 1
     for row in range(len(sentences)):
         end += sentences[row, WORDS]
@@ -67,7 +65,7 @@ def add_up(scanned: Scan, text: int, sentences: NDArray[np.uint32], words: Words
         genre = weight = 0
         for token in range(start, end):
             numbers[np.uint32(token - base)] = count
-            weight += weight_of(words.rarity, terms[np.uint32(token - base)])
+            weight += weights[np.uint32(token - base)]
             word, stem, head, tail, mark = genre_keys(scanned, token)
             genre += words.genre[word] + words.genre[stem] + words.genre[head] + words.genre[tail] + words.genre[mark]
         before, after = totals[count], totals[count + 1]
@@ -78,24 +76,25 @@ def add_up(scanned: Scan, text: int, sentences: NDArray[np.uint32], words: Words
             topics[count + 1, axis] = topics[count, axis]
         add_topics(topics[count + 1], words.vectors, terms[start - base : end - base])
         count, start = count + 1, end
-    _link(words.rarity, out, tokens, count)
+    _link(out, tokens, count)
     return count
 
 
 @kernel
-def _link(rarity: NDArray[np.uint8], out: Sums, tokens: int, count: int) -> None:
+def _link(out: Sums, tokens: int, count: int) -> None:
     """Find where each term is first and last used. Only this text's terms are read, so nothing needs clearing."""
-    terms, numbers, confined = out.terms, out.numbers, out.confined
+    terms, numbers, uses, confined = out.terms, out.tokens[SENTENCE], out.uses, out.confined
     for place in range(tokens):
         back = np.uint32(tokens - 1 - place)
-        out.last[terms[place]], out.first[terms[back]] = numbers[place], numbers[back]
+        uses[terms[place], LAST_USE], uses[terms[back], FIRST_USE] = numbers[place], numbers[back]
     for row in range(count + 1):
         for span in range(REACH + 1):
             confined[row, span] = 0
     for place in range(tokens):
-        first, last = out.first[terms[place]], out.last[terms[place]]
+        first, last = uses[terms[place], FIRST_USE], uses[terms[place], LAST_USE]
+        out.tokens[FIRST_USE, place], out.tokens[LAST_USE, place] = first, last
         row = count if first == TITLE else first  # The title's terms go to a spare row.
-        confined[np.uint32(row), np.uint32(min(last - first, REACH))] += weight_of(rarity, terms[place])
+        confined[np.uint32(row), np.uint32(min(last - first, REACH))] += out.tokens[OWN_WEIGHT, place]
     for row in range(count):
         out.totals[row + 1, UNSHARED] = out.totals[row, UNSHARED] + confined[row, 0]
         for span in range(1, REACH):
