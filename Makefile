@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-faults lint bench evaluate dashboards install
+.PHONY: demo test test-faults test-floors lint bench evaluate dashboards install
 
 demo: install
 	$(BIN)/rasid demo
@@ -13,6 +13,9 @@ test: $(VENV)/.with-test,train
 # RASID_FAULT_SEED and RASID_FAULT_RUNS choose the runs.
 test-faults: $(VENV)/.with-test
 	$(BIN)/pytest -m faults tests/faults
+
+test-floors: $(VENV)/.with-test
+	$(BIN)/python scripts/check_floors.py
 
 lint: $(VENV)/.with-test,train $(VENV)/.with-lint
 	$(BIN)/ruff check .

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from rasid.categories.model import load_model as load_model
     from rasid.engine import Engine as Engine
     from rasid.errors import RasidError as RasidError
+    from rasid.offline.frames import score as score
     from rasid.policy import Policy as Policy
     from rasid.records import Article as Article
     from rasid.records import Correction as Correction
@@ -18,7 +19,8 @@ if TYPE_CHECKING:
     from rasid.records import Verdict as Verdict
 
 _HOMES = {"rank": "baseline.ranking", "load_model": "categories.model", "Engine": "engine", "RasidError": "errors"}
-_HOMES |= {"Policy": "policy"} | dict.fromkeys(("Article", "Correction", "Incident", "Verdict"), "records")
+_HOMES |= {"Policy": "policy", "score": "offline.frames"}
+_HOMES |= dict.fromkeys(("Article", "Correction", "Incident", "Verdict"), "records")
 
 
 def __getattr__(name: str) -> object:

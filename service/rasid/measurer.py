@@ -27,12 +27,13 @@ class Measurer:
 
     def _measure(self, articles: Sequence[Article], texts: list[str], screening: bool) -> list[Measurement]:
         scanned = scan(texts, [article.title for article in articles])
-        batch, model = Batch(articles, scanned), self.model.name
+        batch = Batch(articles, scanned, fingerprints(scanned, [article.id for article in articles]))
+        model = self.model.name
         columns = [check.measure(batch) if screening or not check.screens else repeat(UNSET) for check in CHECKS]
         rows = zip(
             articles,
             texts,
-            fingerprints(scanned, [article.id for article in articles]),
+            batch.fingerprints,
             self.model.categorise(scanned),
             map(Parts, *columns),
             strict=True,

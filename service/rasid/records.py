@@ -4,6 +4,8 @@ from typing import Any, Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
+EXCERPT_CHARS = 200
+
 Status = Literal["scored", "warming", "duplicate", "unusable"]
 JunkCode = Literal["empty", "garbled", "not_arabic", "repeated_body", "not_prose"]
 DamageCode = Literal[
@@ -42,8 +44,13 @@ class Article(Struct, gc=False):
     input: Position | None = None
     timestamp: int | None = None
 
+    @property
+    def excerpt(self) -> str:
+        """The start of the text, on one line."""
+        return " ".join(self.text.lstrip()[:EXCERPT_CHARS].split())
 
-class Correction(Struct, array_like=True, tag="c", gc=False):
+
+class Correction(Struct, gc=False):
     """An operator's decision about a source.
 
     `accept` takes one held article (`id`), one open `incident`, or with neither all of both, as normal. `reset`

@@ -11,7 +11,7 @@ from msgspec import Struct
 from rasid.arabic.scan import Scan
 from rasid.checks.sentences import Sentences, sentences
 from rasid.errors import RasidError
-from rasid.incidents.case import Case
+from rasid.incidents.case import Case, Fingerprints
 from rasid.incidents.tracker import Incidents
 from rasid.policy import Policy
 from rasid.records import Anomaly, Article, Cause, Example, Reason, SourceHealth
@@ -23,10 +23,11 @@ Spans = tuple[tuple[int, int], ...]
 
 @dataclass
 class Batch:
-    """Articles to measure, and their scan."""
+    """Articles to measure, their scan, and their fingerprints."""
 
     articles: Sequence[Article]
     scanned: Scan
+    fingerprints: Sequence[Fingerprints]
 
     @cached_property
     def sentences(self) -> Sentences:
@@ -51,7 +52,8 @@ class Finding(Struct, gc=False):
     """What a check says about an article. A check may subclass it, to pass more from `score` to `learn`.
 
     Junk and damage `reasons` open incidents by themselves. `provisional` ones flag only while their incident is open.
-    `boilerplate` is the stretches of the text to leave out, and `retracts` the fingerprint of a body to unlearn.
+    Each has a `weight` as evidence, of which an incident needs six. `boilerplate` is the stretches of the text to
+    leave out. `edited` marks a new version of a known article, and `retracts` is the fingerprint of a body to unlearn.
     """
 
     reasons: Sequence[Reason] = ()
@@ -60,6 +62,8 @@ class Finding(Struct, gc=False):
     duplicate_of: str | None = None
     boilerplate: Spans = ()
     retracts: int = 0
+    edited: bool = False
+    weight: float = 1.0
 
 
 class Check(Generic[Part, State]):

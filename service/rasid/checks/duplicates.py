@@ -1,105 +1,76 @@
-"""Texts that come again: the same article on a later poll, or one body under many ids, such as a cookie notice."""
+"""Texts that come again: a later poll, a copy at another address, an edit, or one body under many ids."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from rasid.arabic.hashing import chain
-from rasid.arabic.lexicon import Word
-from rasid.arrays import fill
-from rasid.checks.check import Check, Finding
-from rasid.compiled import entry_kernel, kernel
+from rasid.checks.check import Batch, Check, Finding, require_same_shapes
+from rasid.checks.fingerprints import hash_of
+from rasid.checks.identity import Identity, identities
+from rasid.checks.seen import COPY, EDIT, NEW, POLL, REMEMBERED, Seen, grown, look_up, name_of, new_seen, remember
 from rasid.incidents.case import Case
-from rasid.records import Reason
+from rasid.records import Article, Reason
 
-NEW, DUPLICATE, THIRD_BODY, KNOWN_BODY = range(4)
-REMEMBERED = 2048  # articles, for duplicates
-SHORT_RUN = 24  # records within which a third copy of a body is junk
-_KNOWN, _FORGOTTEN = 8, 256  # junk bodies kept, and the records after which an absent one is dropped
-_BULLETIN_FIGURES = 6
-_RECORDS, _ARTICLES = 0, 1  # `counts`
-_BODY, _ID = 0, 1  # the rows of `run`
-_LAST_SEEN = 1  # with `_BODY`, the rows of `known`
-_CALENDAR = Word.GREGORIAN | Word.HIJRI | Word.DATELINE
-_INT63 = (1 << 63) - 1
+_FORMAT_1_FIRST, _FORMAT_1_BODIES = 6, 8  # where its arrays for this check start, and how many bodies it kept
 
 
-class Memory(NamedTuple):
-    """One source's rings of recent hashes."""
+class Match(Finding, kw_only=True, gc=False):
+    """How a record matches the earlier one at `place`."""
 
-    counts: NDArray[np.int64]
-    articles: NDArray[np.int64]
-    run: NDArray[np.int64]
-    known: NDArray[np.int64]
+    kind: int
+    place: int
 
 
-def new_memory() -> Memory:
-    """Nothing seen."""
-    counts, articles, run, known = (np.zeros(shape, np.int64) for shape in (2, REMEMBERED, (2, SHORT_RUN), (2, _KNOWN)))
-    return Memory(counts, articles, run, known)
+class Duplicates(Check[Identity, Seen]):
+    """A record that was flagged for its date or URL is no duplicate when it comes again with them mended."""
 
-
-class Duplicates(Check[None, Memory]):
     name, order, screens = "duplicates", 20, True
     causes = {"repeated_body": "have the same body as other articles"}
 
-    def new_state(self) -> Memory:
-        return new_memory()
+    @staticmethod
+    def measure(batch: Batch) -> list[Identity]:
+        return identities(batch)
 
-    def score(self, article: Any, part: None) -> Finding | None:
-        if article.parts.junk:
+    def new_state(self) -> Seen:
+        return new_seen()
+
+    def score(self, article: Article, part: Identity) -> Match | None:
+        seen = self.state
+        kind, place = look_up(seen, part.id, part.exact, part.content, part.body, part.sketch, part.address)
+        if kind == NEW:
             return None
-        marks = article.fingerprints
-        seen = recall(Memory(*(array.copy() for array in self.state)), marks.id, marks.text, marks.body)
-        if seen <= DUPLICATE:
-            return Finding(duplicate_of=article.id) if seen else None
-        return Finding([Reason("repeated_body")], retracts=marks.body * (seen == THIRD_BODY))
+        if kind == POLL and seen.flawed[place] not in (0, _fields_hash(article)):
+            kind = EDIT
+        if kind == EDIT:
+            return Match(edited=True, retracts=int(seen.bodies[place]), kind=kind, place=place)
+        if kind in (POLL, COPY):
+            return Match(duplicate_of=name_of(seen, place) or article.id, kind=kind, place=place)
+        return Match([Reason("repeated_body", quote=article.excerpt)], retracts=part.body, kind=kind, place=place)
 
-    def learn(self, case: Case, part: None, finding: Finding | None) -> None:
-        if finding or case.status != "unusable":
-            recall(self.state, case.fingerprints.id, case.fingerprints.text, case.fingerprints.body)
+    def learn(self, case: Case, part: Identity, finding: Match | None) -> None:
+        kind, place = (finding.kind, finding.place) if finding else (NEW, -1)
+        codes = [reason.code for reason in case.reasons] if case.reasons else ()
+        flawed = _fields_hash(case.article) if "missing_field" in codes or "stuck_field" in codes else 0
+        # Other junk is known by its id alone, so that each new page of it is flagged as what it is.
+        shared = case.status != "unusable" or "repeated_body" in codes
+        name = (case.duplicate_of or case.article.id).encode(errors="surrogatepass")
+        hashes = part.id if part.content else part.exact, part.content, part.body, part.sketch, part.address
+        if remember(self.state, kind, place, *hashes, shared, flawed, name):
+            self.state = grown(self.state)
+
+    def load(self, stored: Seen) -> None:
+        require_same_shapes(new_seen(min(len(stored.ids), REMEMBERED)), stored)
+        self.state = stored
 
     def migrate(self, version: int, stored: dict[str, Any]) -> None:
-        fill(self.state, stored["arrays"][6:])
+        """Format 1 knew an article by one hash of its id and exact text, and kept a few repeated bodies."""
+        counts, *_ = arrays = [np.frombuffer(data, np.int64) for data in stored["arrays"][_FORMAT_1_FIRST:]]
+        articles = np.roll(arrays[1], -int(counts[1:].sum())).tolist()
+        bodies = [body for body in arrays[3][:_FORMAT_1_BODIES].tolist() if body]
+        for name, body in [(each, 0) for each in articles] + [(n, body) for body in bodies for n in (2, 4)]:
+            if remember(self.state, NEW, -1, name, 0, body, 0, 0, True, 0, b""):
+                self.state = grown(self.state)
 
 
-@entry_kernel
-def recall(memory: Memory, name: int, text: int, body: int) -> int:
-    """Say whether a record with these fingerprints has come before, and remember it."""
-    memory.counts[_RECORDS] += 1
-    repeated = _recall_body(memory, name, body)
-    return repeated if repeated != NEW else _recall_article(memory, chain(name, 31, text) | 1)
-
-
-@kernel
-def _recall_body(memory: Memory, name: int, body: int) -> int:
-    now, run, known = memory.counts[_RECORDS], memory.run, memory.known
-    oldest = 0
-    for place in range(_KNOWN):
-        if known[_BODY, place] == body and now - known[_LAST_SEEN, place] <= _FORGOTTEN:
-            known[_LAST_SEEN, place] = now
-            return KNOWN_BODY
-        oldest = place if known[_LAST_SEEN, place] < known[_LAST_SEEN, oldest] else oldest
-    run[_BODY, now % SHORT_RUN], run[_ID, now % SHORT_RUN] = body, name
-    second = name
-    for place in range(SHORT_RUN):
-        if run[_BODY, place] == body and run[_ID, place] != name and run[_ID, place] != second:
-            if second != name:
-                known[_BODY, oldest], known[_LAST_SEEN, oldest] = body, now
-                return THIRD_BODY
-            second = run[_ID, place]
-    return NEW
-
-
-@kernel
-def _recall_article(memory: Memory, article: int) -> int:
-    """An article that keeps coming is written again before the ring forgets it."""
-    articles, newest = memory.articles, memory.counts[_ARTICLES] % REMEMBERED
-    age = REMEMBERED
-    for place in range(REMEMBERED):
-        age = min(age, (newest - 1 - place) & REMEMBERED - 1 if articles[place] == article else REMEMBERED)
-    if age >= REMEMBERED * 3 // 4:
-        articles[newest] = article
-        memory.counts[_ARTICLES] += 1
-    return DUPLICATE if age < REMEMBERED else NEW
+def _fields_hash(article: Article) -> int:
+    return hash_of(f"{article.published} {article.url}") & 0xFFFF | 1

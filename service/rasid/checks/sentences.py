@@ -18,6 +18,7 @@ KEY, VALUES, FIGURES, WORDS, START, END, ENDING, FIRST_TOKEN = range(8)
 COLUMNS = 8
 NOTHING, STOP, LINE_BREAK = 0, 1, 2  # a stop counts first
 _SHORTEST = 4  # words; a stop after fewer is usually an abbreviation's or a list number's
+_ABBREVIATION = 2  # letters; so is a stop after such a short word
 _CALENDAR = Word.GREGORIAN | Word.HIJRI | Word.DATELINE
 _SPACE = ord(" ")
 
@@ -57,7 +58,8 @@ def _split(scanned: Scan, table: NDArray[np.uint32], bounds: NDArray[np.int64]) 
                 key = chain(key, 1_000_003, scanned.words[at])
             if token < last and following == end + 1 and chars[np.uint32(end)] == _SPACE:
                 continue
-            ending, border = _ending(chars, end, following, token - first + 1 >= _SHORTEST)
+            may_stop = token - first + 1 >= _SHORTEST and end - starts[at] > _ABBREVIATION
+            ending, border = _ending(chars, end, following, may_stop, token == last)
             if token == last or (ending and not (following == end + 1 and _is_decimal(chars, end))):
                 border = limit if token == last else border
                 table[row, KEY], table[row, VALUES] = (mix(key) | 1) * (key != 0), mix(values)
@@ -69,19 +71,21 @@ def _split(scanned: Scan, table: NDArray[np.uint32], bounds: NDArray[np.int64]) 
 
 
 @kernel
-def _ending(chars: NDArray[np.uint32], start: int, end: int, may_stop: bool) -> tuple[int, int]:
+def _ending(chars: NDArray[np.uint32], start: int, end: int, may_stop: bool, at_end: bool) -> tuple[int, int]:
     """How the characters between two words end a sentence, and where the next one starts."""
     stopped = broken = False
-    border = end
+    border, dots = end, 0
     for at in range(start, end):
         kind = _class_of(chars[at])
         stopped |= Char.FULL_STOP <= kind <= Char.EXCLAMATION
+        dots += kind == Char.FULL_STOP
         if kind == Char.NEWLINE or (kind == Char.SPACE and not broken):
             border = at + 1
         broken |= kind == Char.NEWLINE
     if broken:
         return STOP if stopped else LINE_BREAK, border
-    return STOP if stopped and may_stop else NOTHING, border
+    # Two dots join the halves of a headline.
+    return STOP if stopped and (at_end or (may_stop and dots != 2)) else NOTHING, border
 
 
 @kernel

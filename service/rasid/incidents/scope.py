@@ -1,5 +1,6 @@
 """Which part of a site a fault is in, judged by the paths of the URLs."""
 
+import math
 import re
 
 from msgspec import Struct
@@ -7,9 +8,10 @@ from msgspec import Struct
 # Up to three folders. A folder of digits is a date or an id, not a part of the site, so the path ends before it.
 _FOLDERS = re.compile(r"[^/?#]*//[^/?#]*/((?:(?!\d+/)[^/?#]{1,200}/(?=[^?#])){1,3})")
 _MOST_PREFIXES = 64  # bounds the state of a site whose folders are all different
-_LEAST_COVERED = 0.8  # of the faulty articles; the rest may be strays
+_LEAST_COVERED = 0.6  # of the faulty articles; the rest may be strays
+_LEAST_CONTRAST = 6  # times as often faulty inside as outside
 _LEAST_OUTSIDE = 8  # articles; with fewer, nothing is known about the rest of the site
-_MOST_CHANCE = 0.005  # that a fault of the whole site would look like this
+_MOST_CHANCE = 0.001  # that a fault of the whole site would look like this
 
 
 def prefixes_of(url: str | None) -> list[str]:
@@ -21,6 +23,12 @@ def prefixes_of(url: str | None) -> list[str]:
     match = _FOLDERS.match(url or "")
     folders = match[1].split("/")[:-1] if match else []
     return ["/" + "/".join(folders[:depth]) + "/" for depth in range(1, len(folders) + 1)]
+
+
+def section_of(url: str | None) -> str:
+    """The longest of those without its first slash, or an empty string."""
+    match = _FOLDERS.match(url) if url else None
+    return match[1] if match else ""
 
 
 class PathCounts(Struct, gc=False):
@@ -37,13 +45,29 @@ class PathCounts(Struct, gc=False):
                 if faulty:
                     self.faulty[prefix] = self.faulty.get(prefix, 0) + 1
 
-    def scope(self, articles: int, faulty: int) -> str | None:
-        """The smallest part of the site that has nearly all the faulty articles, if chance does not explain that."""
+    def scope(self, articles: int, faulty: int, sure: bool = True) -> str | None:
+        """The smallest part of the site that has most of the faulty articles, if chance does not explain that.
+
+        Without `sure`, it is a part that more articles may show to be the scope.
+        """
         candidates = [
             (-count, self.articles[prefix], len(prefix), prefix)
             for prefix, count in self.faulty.items()
-            if count >= _LEAST_COVERED * faulty
-            and articles - self.articles[prefix] >= _LEAST_OUTSIDE
-            and (self.articles[prefix] / articles) ** (2 * count - faulty) <= _MOST_CHANCE
+            if _stands_out(self.articles[prefix], count, articles - self.articles[prefix], faulty - count, sure)
         ]
         return min(candidates)[-1] if candidates else None
+
+
+def _stands_out(inside: int, faulty_inside: int, outside: int, faulty_outside: int, sure: bool) -> bool:
+    faulty, lenience = faulty_inside + faulty_outside, 1.0 if sure else 0.5
+    if outside < _LEAST_OUTSIDE or faulty_inside < _LEAST_COVERED * faulty * lenience:
+        return False
+    if faulty_inside * outside < _LEAST_CONTRAST * faulty_outside * inside * lenience:
+        return False
+    # The hypergeometric chance of just this split, which is most of Fisher's exact test.
+    ways = _log_choose(inside, faulty_inside) + _log_choose(outside, faulty_outside)
+    return ways - _log_choose(inside + outside, faulty) <= math.log(_MOST_CHANCE) * lenience
+
+
+def _log_choose(total: int, chosen: int) -> float:
+    return math.lgamma(total + 1) - math.lgamma(chosen + 1) - math.lgamma(total - chosen + 1)

@@ -10,14 +10,17 @@ _EXAMPLES = 3
 _MOST_EVIDENCE = 12.0  # so that evidence falls back soon after a long fault
 # An incident ends after so many good articles in a row: twelve times the usual gap between its faulty ones,
 # which chance gives about once in 100,000 gaps, but within these bounds.
-_SHORTEST_CALM, _LONGEST_CALM, _CALM_GAPS = 20, 100, 12
+_SHORTEST_CALM, _LONGEST_CALM, _CALM_GAPS = 20, 200, 12
+# Good sources have some articles that are weak evidence, so one of those sets recovery back by only so many gaps.
+_SETBACK_GAPS = 2
 
 
 class IncidentState(Struct, gc=False):
     """`evidence` is a CUSUM: a `bad` article adds to it, and a good one takes a little off.
 
     `cause` is None until the incident opens. `calm` counts the good articles since the last bad one, which was the
-    source's record number `last_bad`. `adoptable` is false once an operator has undone the incident's adoption.
+    source's record number `last_bad`. `recovery` counts them towards the end of the incident.
+    `adoptable` is false once an operator has undone the incident's adoption.
     """
 
     id: str
@@ -27,6 +30,7 @@ class IncidentState(Struct, gc=False):
     flagged: int = 0
     bad: int = 0
     calm: int = 0
+    recovery: float = 0.0
     last_bad: int = 0
     evidence: float = 0.0
     votes: dict[Cause, int] = {}
@@ -39,6 +43,10 @@ class IncidentState(Struct, gc=False):
 
     def count(self, case: Case, weight: float, bad: bool, flagged: bool) -> None:
         """Take in the source's next article, with its weight as evidence."""
+        if not bad:
+            self.recovery += 1
+        else:
+            self.recovery = max(self.recovery - _SETBACK_GAPS * self._usual_gap, 0.0) if weight < 1 else 0.0
         self.articles += 1
         self.flagged += flagged
         self.bad += bad
@@ -70,5 +78,8 @@ class IncidentState(Struct, gc=False):
         """Whether the evidence is gone or, once the incident is open, the calm has lasted long enough."""
         if self.cause is None:
             return self.evidence == 0
-        usual_gap = (self.articles - self.calm) / max(self.bad, 1)
-        return self.calm >= min(max(_CALM_GAPS * usual_gap, _SHORTEST_CALM), _LONGEST_CALM)
+        return self.recovery >= min(max(_CALM_GAPS * self._usual_gap, _SHORTEST_CALM), _LONGEST_CALM)
+
+    @property
+    def _usual_gap(self) -> float:
+        return (self.articles - self.calm) / max(self.bad, 1)

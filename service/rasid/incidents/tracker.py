@@ -16,6 +16,7 @@ from rasid.incidents.summary import summarise
 from rasid.records import Cause, Incident, Reason, Resolution
 
 _OPEN_AT = 6.0  # evidence: six faulty articles close together
+_OPEN_ANYWAY = 11.0  # until then, an incident waits while its scope is likely but not sure
 _GOOD = -1 / 16  # the weight of a good article, so a fault in under 1 article of 17 opens no incident
 _LAPSE = 2000  # records after which a fault that has not come again is over, even if its part of the site is silent
 _WIDESPREAD = 0.4  # the share of damaged articles at which the others are probably damaged too
@@ -38,9 +39,18 @@ class Tracked(Struct, gc=False):
     exemptions: list[Exemption] = []
 
 
+Fault = tuple[Reason, bool, float]  # a reason, whether it is provisional, and its weight as evidence
+
+
 def key_of(reason: Reason) -> str:
     """A missing title and a missing date are two faults."""
     return f"{reason.code} {reason.field}" if reason.field else reason.code
+
+
+def _scope_may_show(state: IncidentState) -> bool:
+    if state.evidence >= _OPEN_ANYWAY or state.paths.scope(state.articles, state.bad):
+        return False
+    return state.paths.scope(state.articles, state.bad, sure=False) is not None
 
 
 class Incidents:
@@ -110,21 +120,21 @@ class Incidents:
             self.tracked.changes[state.key] = state
         self._publish(state, UNSET)
 
-    def follow(self, case: Case, certain: Sequence[Reason], provisional: Sequence[Reason]) -> None:
+    def follow(self, case: Case, faults: Sequence[Fault]) -> None:
         """Count an article's junk or damage reasons, and put in the case those that flag it.
 
         A provisional reason flags only while its incident is open. Accepted damage does not flag.
         """
         prefixes = prefixes_of(case.article.url)
         counted = []
-        for reason in (*certain, *provisional):
+        for reason, provisional, weight in faults:
             state = self._state_for(key_of(reason), prefixes, case)
             exemption = self._exemption(state.key, prefixes, case.record)
-            self._count_fault(state, exemption, case, reason)
+            self._count_fault(state, exemption, case, reason, weight)
             counted.append(state.id)
             if state.cause:
                 case.incident = case.incident or state.id
-            if state.cause or (reason in certain and (not exemption or case.status == "unusable")):
+            if state.cause or (not provisional and (not exemption or case.status == "unusable")):
                 case.reasons.append(reason)
                 case.damaged = True
         for state in self.tracked.faults:
@@ -145,16 +155,17 @@ class Incidents:
                 return exemption
         return None
 
-    def _count_fault(self, state: IncidentState, exemption: Exemption | None, case: Case, reason: Reason) -> None:
+    def _count_fault(
+        self, state: IncidentState, exemption: Exemption | None, case: Case, reason: Reason, weight: float
+    ) -> None:
         """An accepted fault opens an incident again only if its share rises halfway from the accepted one to all."""
-        weight = 1.0
         if exemption:
             exemption.last_seen, weight = case.record, 0.0 if exemption.scope else (1 - exemption.share) / 2
         if weight == 0 and state.cause is None:
             return
         state.count(case, weight, True, True)
         state.cite(case, reason.code)
-        if state.cause is None and state.evidence >= _OPEN_AT:
+        if state.cause is None and state.evidence >= _OPEN_AT and not _scope_may_show(state):
             self.open(state, reason.code, [reason] if reason != Reason(reason.code) else [])
 
     def _count_other(self, state: IncidentState, prefixes: list[str], case: Case) -> None:
@@ -168,7 +179,7 @@ class Incidents:
             self.close(state, "recovered")
 
     def _new(self, key: str, case: Case) -> IncidentState:
-        name = f"{case.record} {case.fingerprints.id} {case.fingerprints.text} {self.source}"
+        name = f"{case.record} {case.fingerprints.id} {case.fingerprints.text} {self.source} {key}"
         return IncidentState(xxh3_64_hexdigest(name.encode(errors="surrogatepass")), case.article.input, key)
 
     def _publish(self, state: IncidentState, resolution: Resolution | UnsetType) -> None:

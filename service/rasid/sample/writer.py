@@ -60,15 +60,22 @@ def _sentences(rng: Random, kind: str) -> Iterator[str]:
     """A title, a lead and then sentences without end. When one story's patterns run out, another story follows."""
     patterns = rules(kind)
     titled = False
+
+    def sourced(sentence: str) -> str:
+        """Real news seldom repeats a sentence word for word, and Rasid leaves out those that recur."""
+        if kind not in DESKS or not sentence.endswith("."):
+            return sentence
+        return f"{sentence[:-1]}، {expander.pick('according')}."
+
     while True:
         expander = Expander(rng, patterns)
         beat = expander.pick("beats")
         if not titled:
             titled = True
             yield expander.pick(f"{beat}.title")
-        yield expander.pick(f"{beat}.lead")
+        yield sourced(expander.pick(f"{beat}.lead"))
         # The story's own sentences tend to come first, and the desk's background after them.
         order = [(rng.random(), each) for each in patterns[f"{beat}.body"]]
         order += [(rng.uniform(0.2, 1.4), each) for each in patterns["body"]]
         for _, pattern in sorted(order):
-            yield expander.expand(pattern)
+            yield sourced(expander.expand(pattern))

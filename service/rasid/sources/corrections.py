@@ -72,9 +72,9 @@ def _undo(source: Source, before: Snapshot) -> Source:
     if before.decision == "reset":
         first, source.scored, source.flag_rate = 0, earlier.scored, earlier.flag_rate
         source.records += earlier.records
-    for at in range(first, len(source.checks)):
-        source.checks[at] = type(source.checks[at])(source.setup)
-        source.checks[at].load(earlier.checks[at].dump())
+    for check, as_before in zip(source.checks[first:], earlier.checks[first:], strict=True):
+        check.__init__(source.setup)  # type: ignore[misc]
+        check.load(as_before.dump())
     incidents.tracked.exemptions, source.snapshot = tracked.exemptions, None
     for state in reopened:
         state.adoptable &= before.decision != "adoption"

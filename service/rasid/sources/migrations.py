@@ -5,6 +5,7 @@ from typing import Any
 from msgspec import Struct, convert
 
 from rasid.checks.context import Context, Profile
+from rasid.checks.identity import Identity
 from rasid.checks.measurement import Measurement, Parts
 from rasid.incidents.case import Fingerprints
 from rasid.incidents.state import IncidentState
@@ -36,6 +37,8 @@ class Format1Measurement(Struct, array_like=True, tag="m", gc=False):
 
     def upgraded(self) -> Measurement:
         """The same in format 2."""
+        hashes = Fingerprints(self.id_hash, self.text_hash, self.body_hash)
+        context = Profile(self.profile, self.spellings)
         return Measurement(
             self.id,
             self.source,
@@ -46,10 +49,10 @@ class Format1Measurement(Struct, array_like=True, tag="m", gc=False):
             self.input,
             self.timestamp,
             cut=True,
-            fingerprints=Fingerprints(self.id_hash, self.text_hash, self.body_hash),
+            fingerprints=hashes,
             category=Category(self.label, self.confidence),
             model=self.model,
-            parts=Parts(junk=self.junk, duplicates=None, silence=None, context=Profile(self.profile, self.spellings)),
+            parts=Parts(junk=self.junk, duplicates=Identity.without_text(hashes), silence=None, context=context),
         )
 
 
@@ -60,6 +63,8 @@ def source_from_format_1(stored: dict[str, Any], policy: Policy, shared: dict[st
     source.flag_rate = stored["flag_rate"]
     for check in source.checks:
         check.migrate(0, stored)
+    for state in filter(None, (stored["broken"], stored["changed"])):
+        state["recovery"] = state["calm"]
     if stored["broken"]:
         broken = convert(stored["broken"], IncidentState)
         broken.key, broken.last_bad = broken.cause or broken.commonest_cause, source.records - broken.calm

@@ -6,11 +6,12 @@ from typing import Any, get_args
 from msgspec import UNSET, Struct
 from msgspec.structs import astuple
 
+from rasid.checks.boilerplate import Boilerplate
 from rasid.checks.catalogue import CHECKS, PHRASES, SCREENING
 from rasid.checks.check import Finding, Setup, Spans
 from rasid.checks.measurement import Measurement
 from rasid.incidents.case import Case
-from rasid.incidents.tracker import Incidents
+from rasid.incidents.tracker import Fault, Incidents
 from rasid.policy import Policy
 from rasid.records import Decision, JunkCode, OpenIncident, Reason, SourceHealth, Verdict
 
@@ -37,6 +38,7 @@ class Source:
         self.incidents = Incidents(name, PHRASES)
         self.setup = Setup(policy, policy.rate_for(name), self.incidents, shared)
         self.checks = [check(self.setup) for check in CHECKS]
+        self._boilerplate = next(check for check in self.checks if isinstance(check, Boilerplate))
         self.records = self.scored = self.turn = 0
         self.flag_rate = 0.0
         self.snapshot: Snapshot | None = None
@@ -44,7 +46,7 @@ class Source:
     def judge(self, measured: Measurement, strip: Strip) -> tuple[Verdict, Measurement]:
         """The verdict on the source's next record, and the record without boilerplate."""
         self.records += 1
-        case, parts = Case(measured, measured.fingerprints, self.records, []), astuple(measured.parts)
+        case, parts = Case(measured, measured, measured.fingerprints, self.records, []), astuple(measured.parts)
         findings = self._score(measured, parts, 0, SCREENING)
         junk = self._screen(case, findings) if any(findings) else None
         if junk is None and case.duplicate_of is None:
@@ -67,7 +69,7 @@ class Source:
             anomaly=case.anomaly,
             category=None if junk else measured.category,
             reasons=case.reasons,
-            excerpt=case.excerpt if case.reasons else UNSET,
+            excerpt=measured.excerpt if case.reasons else UNSET,
             model=measured.model,
             input=measured.input,
             incident=case.incident,
@@ -77,7 +79,10 @@ class Source:
 
     def boilerplate_in(self, measured: Measurement) -> Spans:
         """What `judge` would leave out of this record, if it came now."""
-        return ()
+        if not self._boilerplate.state.quotes or measured.parts.boilerplate is UNSET:
+            return ()
+        finding = self._boilerplate.score(measured, measured.parts.boilerplate)
+        return finding.boilerplate if finding else ()
 
     def health(self) -> SourceHealth:
         """The source's present condition."""
@@ -102,17 +107,18 @@ class Source:
             case.status = "duplicate"
             return junk
         for finding in found:
-            for check in self.checks if finding.retracts else ():
+            case.edited |= finding.edited
+            # An article that comes again as junk stays learned as it was.
+            for check in self.checks if finding.retracts and (finding.reasons or not junk) else ():
                 check.forget(finding.retracts)
         if junk:
             case.status = "unusable"
-            self.incidents.follow(case, [junk], ())
+            self.incidents.follow(case, [(junk, False, 1.0)])
         return junk
 
     def _conclude(self, case: Case, findings: list[Finding | None]) -> None:
         """Gather the reasons of a usable article. Those that come with a score are no damage, and stand last."""
-        certain: list[Reason] = []
-        provisional: list[Reason] = []
+        faults: list[Fault] = []
         scored = None
         for finding in findings:
             if finding is None:
@@ -120,9 +126,9 @@ class Source:
             if finding.anomaly:
                 scored = finding
             elif finding.reasons:
-                (provisional if finding.provisional else certain).extend(finding.reasons)
-        if certain or provisional or self.incidents.tracked.faults:
-            self.incidents.follow(case, certain, provisional)
+                faults += [(reason, finding.provisional, finding.weight) for reason in finding.reasons]
+        if faults or self.incidents.tracked.faults:
+            self.incidents.follow(case, faults)
         if scored:
             case.status, case.anomaly = "scored", scored.anomaly
             case.reasons += scored.reasons

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from rasid.arabic.letters import normalise
 from rasid.checks.check import Spans
 from rasid.checks.measurement import Measurement
 from rasid.measurer import Measurer
@@ -40,9 +39,7 @@ class Stripper:
 
 def _without(measured: Measurement, spans: Spans) -> str:
     """Spans count characters as they were scanned. A line break at the end of a span stays, if a line needs it."""
-    text = measured.text
-    if measured.parts.boilerplate.chars != len(text):
-        text = normalise(text)
+    text: str = measured.parts.boilerplate.scanned_text(measured)
     kept, at = "", 0
     for start, end in spans:
         kept += text[at:start]

@@ -1,0 +1,116 @@
+"""A title, date or URL that a source used to give and now lacks, or that stays at one value.
+
+One record proves nothing, so these reasons flag only while their incident is open.
+"""
+
+from typing import Any
+
+from msgspec import Struct
+
+from rasid.checks.check import Check, Finding
+from rasid.incidents.case import Case
+from rasid.records import Article, Field, Reason, ReasonCode
+
+_ENOUGH = 20  # articles before a field is judged
+_SPAN = 500  # articles over which a symptom's share is averaged
+_RARE = 0.03  # where a symptom has a smaller share, each case of it is evidence
+_SUSPECT_WEIGHT = 0.1  # of such a case in the share, so that the start of a fault does not make the fault usual
+_RECENT, _REPEATS = 24, 2  # a title or URL is repeated if so many of the recent articles had it
+# Where a symptom is common, as with a daily date, only a run of it is evidence. The run must be so many times the
+# longest so far, and at least so long, after enough articles without the symptom to show what is usual.
+_RUN_FACTOR, _LEAST_RUN, _ENOUGH_BREAKS = 3, 30, 8
+_QUOTE_CHARS = 200
+
+Shown = tuple[ReasonCode, Field, Any]  # a symptom, and the value that the field has
+
+
+class Symptom(Struct, array_like=True, gc=False):
+    """The history of one field being missing, or being repeated, up to its `last` case.
+
+    `recent` is a decaying count of the cases, and `total` a plain one. `longest` is the longest run that has ended
+    without being flagged.
+    """
+
+    last: int = -1
+    total: int = 0
+    recent: float = 0.0
+    run: int = 0
+    longest: int = 0
+    flagged: bool = False
+
+    def is_evidence(self, articles: int, singly: bool) -> bool:
+        """Whether it is unusual for the next article to be a case."""
+        if singly and articles >= _ENOUGH and self._recent_at(articles) < _RARE * min(articles, _SPAN):
+            return True
+        long = self.last == articles - 1 and self.run >= max(_RUN_FACTOR * self.longest, _LEAST_RUN)
+        return long and articles - self.total >= _ENOUGH_BREAKS
+
+    def add(self, articles: int, suspect: bool, flagged: bool) -> None:
+        """The next article is a case."""
+        if self.last != articles - 1:
+            self.longest, self.run = max(self.longest, self.run * (not self.flagged)), 0
+        if not flagged:
+            self.recent = self._recent_at(articles) + (_SUSPECT_WEIGHT if suspect else 1)
+        self.last, self.total, self.run, self.flagged = articles, self.total + 1, self.run + 1, flagged
+
+    def _recent_at(self, articles: int) -> float:
+        return self.recent * (1 - 1 / _SPAN) ** (articles - self.last)
+
+
+class History(Struct, gc=False):
+    """The recent titles and URLs are rings. `symptoms` has a key such as "missing_field title" for each one seen."""
+
+    titles: list[str | None]
+    urls: list[str | None]
+    date: Any = None
+    articles: int = 0
+    symptoms: dict[str, Symptom] = {}
+
+
+class Symptoms(Finding, kw_only=True, gc=False):
+    """All the symptoms that an article shows. Its reasons are those that are unusual."""
+
+    shown: list[Shown]
+
+
+class Fields(Check[None, History]):
+    """Dates are often shared, so only a long run of one date is stuck."""
+
+    name, order = "fields", 30
+    causes = {"missing_field": "have no {field}", "stuck_field": "have the same {field}"}
+
+    def new_state(self) -> History:
+        return History([None] * _RECENT, [None] * _RECENT)
+
+    def score(self, article: Article, part: None) -> Symptoms | None:
+        state, title, url, date = self.state, article.title, article.url, article.published
+        shown: list[Shown] = []
+        if not title or state.titles.count(title) >= _REPEATS:
+            shown.append(("stuck_field" if title else "missing_field", "title", title))
+        if not date or date == state.date:
+            shown.append(("stuck_field" if date else "missing_field", "published", date))
+        if not url or state.urls.count(url) >= _REPEATS:
+            shown.append(("stuck_field" if url else "missing_field", "url", url))
+        if not shown:
+            return None
+        reasons = [
+            Reason(code, field=field, quote=str(value)[:_QUOTE_CHARS] if value else None)
+            for code, field, value in shown
+            if self._symptom(code, field).is_evidence(state.articles, code == "missing_field" or field != "published")
+        ]
+        return Symptoms(reasons, provisional=True, shown=shown)
+
+    def learn(self, case: Case, part: None, finding: Symptoms | None) -> None:
+        if case.edited:
+            return
+        state, article = self.state, case.article
+        for code, field, _ in finding.shown if finding else ():
+            reason = next((each for each in finding.reasons if each.field == field), None) if finding else None
+            symptom = state.symptoms[f"{code} {field}"] = self._symptom(code, field)
+            symptom.add(state.articles, reason is not None, reason in case.reasons)
+        place = state.articles % _RECENT
+        state.titles[place], state.urls[place], state.date = article.title, article.url, article.published
+        state.articles += 1
+
+    def _symptom(self, code: ReasonCode, field: Field) -> Symptom:
+        return self.state.symptoms.get(f"{code} {field}") or Symptom()
