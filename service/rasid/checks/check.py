@@ -113,6 +113,10 @@ class Check(Generic[Part, State]):
         """An operator calls one held article normal or, with None, all of them. Returns those that are learned."""
         return []
 
+    def accept_incident(self, key: str) -> list[Example]:
+        """The same for the cases of one incident that the check tracks. Its keys start with the check's name."""
+        return self.accept(None)
+
     def report(self, health: SourceHealth) -> None:
         """Fill in the check's own fields of a source's health."""
 

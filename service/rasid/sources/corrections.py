@@ -39,8 +39,10 @@ def _accept(source: Source, correction: Correction) -> list[Example]:
     chosen = [state for state in incidents.opened() if everything or state.id == correction.incident]
     learned: list[Example] = []
     for check in source.checks:
-        if correction.incident is None or any(state.key == check.name for state in chosen):
+        if correction.incident is None:
             learned += check.accept(correction.id)
+        elif chosen and chosen[0].key.split()[0] == check.name:
+            learned += check.accept_incident(chosen[0].key)
     for state in incidents.opened():
         if state in chosen:
             incidents.accept(state, source.records)
