@@ -173,7 +173,7 @@ def test_it_imports_neither_kafka_clients_nor_torch(file):
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "-"]
     done = subprocess.run(command, input=LINES[0], capture_output=True, check=True)
     assert b"numba" in done.stderr
-    assert not re.search(rb"\| +(faust|aiokafka|confluent_kafka|torch|sklearn|jinja2|resiliparse)$", done.stderr, re.M)
+    assert not re.search(rb"\| +(faust|aiokafka|confluent_kafka|torch|sklearn|jinja2|turbohtml)$", done.stderr, re.M)
 
 
 def test_the_manuals_python_runs(capsys):

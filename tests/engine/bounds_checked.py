@@ -11,8 +11,6 @@ from hypothesis import strategies as st
 
 from rasid import Article, Correction, Engine, Policy, rank, sample
 from rasid.baseline.moments import deviation
-from rasid.intake.limits import BadRecord
-from rasid.intake.nesting import check_nesting
 
 ARABIC_BLOCKS = st.characters(min_codepoint=0x600, max_codepoint=0x8FF) | st.characters(
     min_codepoint=0xFB50, max_codepoint=0xFEFF
@@ -55,19 +53,6 @@ def test_any_text_gets_a_verdict_with_finite_numbers(engine, texts, title, accep
         assert all(map(math.isfinite, numbers))
     if accept:
         engine.correct(Correction("accept", "warm"))
-
-
-MARKUP = "< </ > /> <!-- --> --!> <![CDATA[ ]]> = ' \" script svg table td a b p li option body"
-
-
-@settings(max_examples=400)
-@given(st.lists(st.sampled_from([*MARKUP.split(), " "]) | st.text(max_size=2)), st.sampled_from([1, 1, 700]))
-@example(["".join(f"<p><b id={n}><i id={n}>" for n in range(3000))], 1)
-def test_any_markup_is_checked(pieces, times):
-    try:
-        check_nesting("".join(pieces) * times)
-    except BadRecord as error:
-        assert error.code == "too_nested"
 
 
 @given(st.lists(TEXTS, max_size=5))

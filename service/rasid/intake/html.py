@@ -1,38 +1,49 @@
-"""The article in a page or in a feed's markup. Resiliparse does the work, charsets included."""
+"""The article in a page or in a feed's markup. turbohtml parses it, in linear time whatever the markup."""
 
 import binascii
+import re
+from itertools import islice
+from typing import NamedTuple
 
-from resiliparse.extract.html2text import extract_plain_text
-from resiliparse.parse.encoding import bytes_to_str, detect_encoding, map_encoding_to_html5
-from resiliparse.parse.html import HTMLTree
+import turbohtml
+from turbohtml.detect import detect
 
-from rasid.intake.limits import MAX_HTML_DEPTH
-from rasid.intake.nesting import check_depth, check_nesting
+from rasid.intake.limits import MAX_HTML_TAGS, BadRecord
+from rasid.intake.pages.body import main_text
+from rasid.intake.pages.furniture import UNREAD
+from rasid.intake.pages.outline import Outline, render
+from rasid.intake.pages.structured import stated
+
+_TAG = re.compile("<[a-zA-Z/!?]")
+_SHOWN_SHARE = 0.5  # A page that shows less than this of its stated body fills in the rest by script.
 
 
-def extract(page: str) -> tuple[str, str | None]:
-    """A page's main text, without its headline, captions and readers' comments, and its title."""
-    tree = _parse(page)
-    text = extract_plain_text(
-        tree,
-        main_content=True,
-        alt_texts=False,
-        list_bullets=False,
-        comments=False,
-        post_meta=False,
-        skip_elements=("h1", "figcaption"),
-    )
-    # The title meant for sharing is the headline alone, where <title> adds the site's name.
-    shared = tree.head.query_selector('meta[property="og:title"]') if tree.head else None
-    title = (shared.get_attribute("content") if shared else None) or tree.title or ""
-    return text.strip(), " ".join(title.split()) or None
+class Page(NamedTuple):
+    """`published` is the date as the page states it, in ISO 8601."""
+
+    text: str
+    title: str | None = None
+    published: str | None = None
+
+
+def extract(page: str) -> Page:
+    """A page's main text, without its headline, captions and readers' comments, and its title and date."""
+    document = _parse(page)
+    title, published, body = stated(document)
+    root = _readable(document)
+    text = main_text(root, title or "") if root else ""
+    if body and len(text) < _SHOWN_SHARE * len(body):
+        body = strip_tags(body)
+        text = body if len(text) < _SHOWN_SHARE * len(body) else text
+    return Page(text, title, published)
 
 
 def strip_tags(markup: str) -> str:
     """All the text of a fragment, with its character references resolved."""
     if "<" not in markup and "&" not in markup:
         return markup
-    return extract_plain_text(_parse(markup), alt_texts=False, list_bullets=False).strip()
+    root = _readable(_parse(markup))
+    return render(Outline(root).lines) if root else ""
 
 
 def from_base64(page: str, charset: str | None) -> str:
@@ -48,18 +59,18 @@ def from_base64(page: str, charset: str | None) -> str:
 
 def decode(data: bytes, charset: str | None) -> str:
     """A page's bytes as text. `charset` is the one that its HTTP header named."""
-    encoding = map_encoding_to_html5(charset or "", fallback_utf8=False) or detect_encoding(data, from_html_meta=True)
-    return bytes_to_str(data, encoding or "utf-8", errors="replace", fallback_encodings=())
+    try:
+        return data.decode(f"whatwg-{charset}")
+    except (LookupError, ValueError):  # no charset, or an unknown one
+        return data.decode(detect(data).codec or "utf-8", "replace")
 
 
-def warm_up() -> None:
-    """Compile or load the check on nesting, so that it does not stall real work."""
-    check_nesting("")
+def _parse(page: str) -> turbohtml.Document:
+    if len(page) > 3 * MAX_HTML_TAGS and next(islice(_TAG.finditer(page), MAX_HTML_TAGS, None), None):
+        raise BadRecord("too_nested", f"the HTML has more than {MAX_HTML_TAGS:,} tags")
+    return turbohtml.parse(page.removeprefix("\ufeff"), positions=False, scripting=True)
 
 
-def _parse(page: str) -> HTMLTree:
-    check_nesting(page)
-    tree = HTMLTree.parse(page.removeprefix("\ufeff"))
-    if page.count("<") > MAX_HTML_DEPTH:  # On a feed's teaser, the check would cost more than the parsing.
-        check_depth(tree)
-    return tree
+def _readable(document: turbohtml.Document) -> turbohtml.Element | None:
+    body = document.find("body")
+    return body.remove(UNREAD) if body else None

@@ -79,9 +79,10 @@ class Reader:
         source = self._source(fields, url, value)
         title = self._title(fields)
         text = self._text(fields, "text")
+        published = self._published(fields)
         if not text:
-            text, page_title = self._extract(fields)
-            title = title or page_title
+            text, page_title, page_date = self._extract(fields)
+            title, published = title or page_title, page_date if published is None else published
         if len(text) > limits.MAX_TEXT_CHARS:
             raise BadRecord(
                 "text_too_long", f"the text is longer than the limit of {limits.MAX_TEXT_CHARS:,} characters"
@@ -92,7 +93,7 @@ class Reader:
             text,
             title[: limits.MAX_TITLE_CHARS] if title else None,
             without_credentials(url) if url and len(url) <= limits.MAX_URL_CHARS else None,
-            self._published(fields),
+            published,
             position,
             timestamp,
         )
@@ -155,16 +156,16 @@ class Reader:
                 return found
         return ""
 
-    def _extract(self, fields: Sequence[Any]) -> tuple[str, str | None]:
-        """The text and the title of a record that has markup or a page in place of plain text."""
+    def _extract(self, fields: Sequence[Any]) -> tuple[str, str | None, str | None]:
+        """The text, title and date of a record that has markup or a page in place of plain text."""
         from rasid.intake import html
 
         if markup := self._text(fields, "markup"):
-            return html.strip_tags(markup), None
+            return html.strip_tags(markup), None, None
         if page := self._page(fields):
             self.pages += 1
             return html.extract(page)
-        return "", None
+        return "", None, None
 
     def _page(self, fields: Sequence[Any]) -> str:
         """A record's page. That of a WARC or an HTML file is still bytes."""

@@ -19,7 +19,6 @@ from xxhash import xxh3_64_hexdigest
 from rasid.categories.model import Model, load_model
 from rasid.engine import Measurer, warm_up
 from rasid.errors import RasidError
-from rasid.intake import html
 from rasid.kafka import aiokafka_overrides
 from rasid.kafka.cluster import Cluster
 from rasid.kafka.connection import aiokafka_options, check_certificate
@@ -58,7 +57,6 @@ def run(cluster: Cluster) -> NoReturn:
 def load_kernels(model: Model) -> None:
     """Compile or load every kernel that a worker can call."""
     warm_up(model)
-    html.warm_up()
 
 
 class Worker(Collector):

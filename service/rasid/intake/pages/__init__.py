@@ -1,0 +1,1 @@
+"""How an article is found in a parsed page. `rasid.intake.html` is the way in."""
