@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rasid.baseline.profile import MAX_TERMS, STYLE, split
-from rasid.baseline.window import add, new_window
+from rasid.baseline.window import ACTIVE, add, new_window
 from rasid.baseline.workspace import new_workspace
 
 
@@ -24,7 +24,7 @@ class Filled:
         for _ in range(articles):
             self.by_slot[self.added % len(self.window.norms)] = article = self.article()
             self.added += 1
-            add(self.window, *article, self.added, self.space.weights, 0)
+            add(self.window, *article, self.added, self.space.weights, ACTIVE, False, 0)
 
     @property
     def styles(self):

@@ -1,15 +1,15 @@
 import numpy as np
 import pytest
 
-from rasid.baseline.calibration import new_calibration, observe, significance, stretched
+from rasid.baseline.calibration import SAMPLES, corrected, new_calibration, observe, rewind, significance
 
 
 def p_values(distances, lengths):
     calibration, found = new_calibration(0), []
     for distance, length in zip(distances, lengths, strict=True):
-        _, rarity = significance(calibration, distance, length, 512, 0.0)
-        found.append(stretched(calibration, rarity))
-        observe(calibration, distance, length, 512, rarity)
+        _, rarity = significance(calibration, distance, length, 512, -np.inf, np.inf)
+        found.append(corrected(calibration, rarity))
+        observe(calibration, distance, length, 512, rarity, True)
     return np.array(found)
 
 
@@ -54,3 +54,17 @@ def test_early_p_values_are_cautious():
 
 def test_a_constant_distance_is_normal():
     assert p_values([1.5] * 500, [5.0] * 500).min() > 0.1
+
+
+@pytest.mark.parametrize("before", [300, SAMPLES + 300])
+def test_rewinding_drops_a_bad_run(before):
+    _, distances, lengths = stream(NOISES["normal"], before + 100)
+    spoiled, spared = new_calibration(0), new_calibration(0)
+    for calibration in (spoiled, spared):
+        for n, (distance, length) in enumerate(zip(distances, lengths, strict=True)):
+            if n == before:
+                for _ in range(150 * (calibration is spoiled)):
+                    observe(calibration, 9.0, 5.0, 512, 0.01, False)
+                rewind(calibration)
+            observe(calibration, distance, length, 512, 0.5, True)
+    assert spoiled.quantiles[1:] == pytest.approx(spared.quantiles[1:], abs=0.05)

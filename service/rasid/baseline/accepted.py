@@ -11,10 +11,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from rasid.arabic.features import LENGTH
-from rasid.baseline.neighbours import soften
 from rasid.baseline.profile import split
 from rasid.baseline.vocabulary import TERMS
-from rasid.baseline.window import LIVE, Window, term_places, z_score
+from rasid.baseline.window import ACTIVE_COUNT, CENTRE, INVERSE_SPREAD, Window, soften, term_places
 from rasid.compiled import kernel
 
 KEPT = 64
@@ -40,7 +39,9 @@ class Accepted(Struct, gc=False):
     def of(cls, profiles: list[bytes], window: Window) -> "Accepted":
         """The newest of these articles, as they stand against a window."""
         profiles = profiles[-KEPT:]
-        foreign = np.bincount(window.terms[term_places(window)], minlength=TERMS) <= _FOREIGN * window.state[LIVE]
+        foreign = (
+            np.bincount(window.terms[term_places(window)], minlength=TERMS) <= _FOREIGN * window.state[ACTIVE_COUNT]
+        )
         lowest, bars = _LOWEST_BAR + _PER_LOG_ARTICLE * float(np.log(len(profiles))), []
         for place, profile in enumerate(profiles):
             rest = profiles[:place] + profiles[place + 1 :]
@@ -48,10 +49,10 @@ class Accepted(Struct, gc=False):
             bars.append(max(lowest, _OWN_SHARE * own))
         return cls(profiles, *_pooled(profiles, foreign), bars)
 
-    def pardon(self, window: Window, profile: bytes) -> float:
+    def matches(self, window: Window, profile: bytes, score: float) -> bool:
         """From 0 to 1: how surely an article is of an accepted kind."""
         resemblance, nearest = _resemblance(self.styles, self.pool, window, profile)
-        return min(max((resemblance - self.bars[nearest]) / _RAMP, 0.0), 1.0)
+        return resemblance > self.bars[nearest] + _RAMP / 2
 
 
 def _pooled(profiles: Sequence[bytes], foreign: NDArray[np.bool_]) -> tuple[bytes, bytes]:
@@ -81,10 +82,19 @@ def _cosines(styles: NDArray[np.float32], window: Window, style: NDArray[np.floa
     rows = len(styles) // LENGTH
     dots, squares, own_square = np.zeros(rows), np.zeros(rows), 0.0
     for feature in range(LENGTH):
-        own = float(soften(np.float32(z_score(window, feature, style[feature]))))
+        own = float(
+            soften(
+                np.float32((style[feature] - window.scales[CENTRE, feature]) * window.scales[INVERSE_SPREAD, feature])
+            )
+        )
         own_square += own * own
         for row in range(rows):
-            other = soften(np.float32(z_score(window, feature, styles[row * LENGTH + feature])))
+            other = soften(
+                np.float32(
+                    (styles[row * LENGTH + feature] - window.scales[CENTRE, feature])
+                    * window.scales[INVERSE_SPREAD, feature]
+                )
+            )
             dots[row] += own * other
             squares[row] += other * other
     for row in range(rows):

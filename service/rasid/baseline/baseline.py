@@ -1,202 +1,353 @@
-"""What is normal for one source: its window, its calibration and its drift, and the step that scores an article."""
+"""What is normal for one source, and what it may learn from each article."""
 
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Sequence
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
-from rasid.arabic.features import LENGTH
+from rasid.arabic.features import FEATURES, LENGTH
 from rasid.baseline.accepted import Accepted
-from rasid.baseline.calibration import Calibration, metric_of, new_calibration, observe, significance, stretched
-from rasid.baseline.distances import mean_distances
-from rasid.baseline.drift import new_drift, track
-from rasid.baseline.neighbours import NEIGHBOURS, kinships, strangeness
-from rasid.baseline.profile import split
-from rasid.baseline.window import LIVE, NEXT, UNINDEXED, Window, add, new_window, resized
+from rasid.baseline.calibration import SAMPLES, metric_of, new_calibration, observe, rewind
+from rasid.baseline.drift import HIGHEST, LOWEST, REFERENCE, SHIFT, SMOOTHING, new_drift, restart, widen
+from rasid.baseline.groups import Group, manner, weight_of
+from rasid.baseline.held import Sample
+from rasid.baseline.neighbours import NEIGHBOURS, combined_distance
+from rasid.baseline.profile import natural, split
+from rasid.baseline.scoring import calibrated_form, compare, distance_of, graded, take_in
+from rasid.baseline.window import (
+    ACTIVE,
+    ACTIVE_COUNT,
+    ARRIVED,
+    EMPTY,
+    FLAGGED,
+    NEXT,
+    PINNED,
+    TEMPLATE,
+    UNINDEXED,
+    WAITING,
+    add,
+    new_window,
+    oldest_first,
+    profile_at,
+    renew,
+    resized,
+    set_roles,
+    z_scores,
+)
 from rasid.baseline.workspace import Workspace
-from rasid.compiled import entry_kernel, kernel
 from rasid.policy import METRICS, WARM_UP, Policy
-from rasid.records import Example
+from rasid.records import Anomaly
 
-OUTLIER, DOUBTFUL = 0.002, 0.02  # p-values that are evidence for an incident, whatever the budget
-_UNUSUAL, REPRIEVES = 0.12, 2  # a learned article with a lower p-value stays thrice as long, for its rare kind
-_FIRST_SLOTS = 4
-_FIRST_COMPARED = 2 * NEIGHBOURS
+# P-values, whatever the budget. An article above the first is plainly ordinary, and nothing more is asked about it.
+_ORDINARY = 0.3
+_UNUSUAL = 0.12  # it waits before it is a neighbour
+_DOUBTFUL = 0.05  # it joins a group
+_OUTLIER = 0.02  # it does not count as drift: a minority of outliers is no shift of the source
+
+_COPY_COSINE, _COPY_FACTOR = 0.25, 1.75  # a near copy is this close, and this much closer than the source's usual
+_TEMPLATE_COPIES = 3  # a story with one or two updates is no template
+_OWN_TEMPLATES = 200  # a template that is among a source's first articles is its own
+_BULLETIN_NUMBERS = 5.5  # with six figures or more, a template is a bulletin: weather, prices or results
+_RAISE = 4.5  # added to the score of a template, or of a case of an open incident: enough to flag a doubtful one
+_ACCEPTED_SCORE = 1.1  # the most that an article of an accepted kind scores: just short of unusual
+
+_MIXED_FOREIGN, _MIXED_MOST = 5.0, 12.0  # evidence: about three clear outliers close together, and its ceiling
+_MIXED_GAP = 0.55  # new subjects gave gaps of 0.3 to 0.5, and foreign kinds 0.6 to 1.1
+_RUN_CLIP, _RUN_SLACK = 2.0, 1.1  # a run's evidence rises only if more than half of the articles are doubtful
+_RUN_LEARNED, _RUN_FOREIGN, _RUN_SHIFT = 3.0, 10.0, 24.0  # evidence: runs of about 4, 12 and 27 articles
+_RUN_GAP = 0.75  # higher than for a mixture, because a newspaper's columns come in runs, with gaps up to 0.7
+_CALM = 3.0  # evidence that ordinary streams stay under most of the time
+_MEMBER, _CASE = 0.5, 0.7  # likeness to a foreign group: not learned, and flagged while its incident is open
+
+_RUN_LAPS = 2  # a learned run stays three times as long, so that a weekly section still has neighbours
+_INACTIVE_PART, _PINNED_PART, _PINNED_AT_ONCE = 8, 4, 16  # one part in so many of the window
+_COSINE_SPAN = 128  # articles over which the usual cosine is averaged
+_FIRST_SLOTS = 4  # the window grows as it fills, so that a source of few articles takes little memory
+_FIRST_COMPARED = 2 * NEIGHBOURS  # distances to fewer articles say nothing about later ones
+_NUMBERS = [feature.name for feature in FEATURES].index("numbers")
 
 
-class Sample(NamedTuple):
-    """What is kept of an article in order to learn it later."""
+class Assessment(Struct, gc=False):
+    """`rarity` is the p-value of the distance alone, before any correction. `closest` is the highest cosine.
 
-    id: str
-    profile: bytes
-    body: int
-    example: Example | None = None
+    `in_mixture` and `in_run` say that the article is like that foreign group, and `is_case` that it is surely one
+    of the mixture.
+    """
 
-
-class Assessment(NamedTuple):
-    """`rarity` is the p-value before its stretch, and `raw_rarity` the same before any pardon."""
-
-    score: float
-    p_value: float
-    cityblock: float
-    cosine: float
-    chebyshev: float
+    anomaly: Anomaly
     distance: float
     rarity: float
-    raw_rarity: float
-    pardoned: bool
+    closest: float
+    suspect: bool = False
+    template: bool = False
+    accepted: bool = False
+    in_mixture: bool = False
+    in_run: bool = False
+    is_case: bool = False
+
+
+class Trend(Struct):
+    """What the latest articles were like. Unusual articles come in two ways, each with its evidence and its group.
+
+    In a `mixture` they stand between ordinary ones, as foreign text that leaks into a crawl does. In a `run` they
+    follow one another, as a section does.
+    """
+
+    score: float = 0.0
+    usual_cosine: float = 0.0
+    after_ordinary: bool = True
+    drift: float = 0.0
+    mixture_evidence: float = 0.0
+    run_evidence: float = 0.0
+    mixture: Group | None = None
+    run: Group | None = None
+    mixture_open: bool = False
+    shift_open: bool = False
+
+    @property
+    def shift(self) -> float:
+        """How sure it is that the whole source has changed, from 0 to 1."""
+        return max(self.drift / SHIFT, self.run_evidence / _RUN_SHIFT if self.run and self.run.foreign else 0.0)
 
 
 class Baseline:
-    """The window grows as it fills, so that a source of few articles takes little memory."""
+    """`guarded` means that a group is foreign. Its likes are then not learned, and the calibration stands still."""
 
-    __slots__ = ("accepted", "calibration", "drift", "full", "policy", "settling", "space", "warm", "window")
+    __slots__ = ("accepted", "calibration", "drift", "full", "policy", "space", "trend", "warm", "window")
 
     def __init__(self, policy: Policy, space: Workspace) -> None:
         self.policy, self.space = policy, space
         self.window = new_window(_FIRST_SLOTS)
         self.calibration = new_calibration(METRICS.index(policy.metric))
-        self.drift = new_drift()
+        self.drift, self.trend = new_drift(), Trend()
         self.accepted: Accepted | None = None
         self.warm = self.full = False
-        self.settling = 0  # articles until drift counts again
-
-    def rebuilt(self, samples: Iterable[Sample]) -> "Baseline":
-        """The baseline of this source if it had sent just these articles, all of them ordinary."""
-        baseline = Baseline(self.policy, self.space)
-        for sample in samples:
-            baseline.update(sample.profile, sample.body, baseline.assess(sample.profile), 0.0, True)
-        baseline.drift = new_drift()
-        baseline.accepted = self.accepted and Accepted.of(self.accepted.profiles, baseline.window)
-        return baseline
 
     @property
     def size(self) -> int:
-        """Articles in the window."""
-        return int(self.window.state[LIVE])
+        """Articles that are learned, or are waiting to be."""
+        return int(self.window.state[ACTIVE_COUNT] + np.count_nonzero(self.window.roles == WAITING))
+
+    @property
+    def guarded(self) -> bool:
+        mixture, run = self.trend.mixture, self.trend.run
+        return (mixture is not None and mixture.foreign) or (run is not None and run.foreign)
 
     def assess(self, profile: bytes) -> Assessment:
         """Score an article."""
-        pardon = self.accepted.pardon(self.window, profile) if self.accepted else 0.0
-        return Assessment(*_assess(self.window, self.calibration, self.space, profile, pardon))
+        anomaly, distance, rarity, closest, suspects, trusted = compare(
+            self.window, self.calibration, self.space, profile, self._copy_cosine()
+        )
+        assessed = Assessment(Anomaly(*anomaly), distance, rarity, closest)
+        if rarity <= _ORDINARY or suspects > trusted:
+            assessed.suspect = suspects > trusted or not trusted
+            if suspects - trusted >= _TEMPLATE_COPIES or self.accepted or self.guarded:
+                self._look_closer(assessed, profile, suspects - trusted)
+        return assessed
 
-    def update(
-        self, profile: bytes, body: int, assessed: Assessment, learn_above: float, calibrate: bool
-    ) -> tuple[float, float]:
-        """Take in a scored article, and learn it if its p-value is above `learn_above`.
-
-        Returns the highest drift sums of style and of score.
-        """
-        calibrate, learn = calibrate and not assessed.pardoned, assessed.p_value > learn_above
-        reprieves = REPRIEVES * (assessed.p_value < _UNUSUAL and not assessed.pardoned) if learn else -1
-        sums = _update(
-            self.window,
+    def learn(self, profile: bytes, body: int, assessed: Assessment, flagged: bool) -> list[int]:
+        """Take in a scored article. Returns the bodies of flagged articles that have now been learned after all."""
+        trend, rarity, window = self.trend, assessed.rarity, self.window
+        apart = assessed.template or assessed.accepted
+        own_run = self.warm and not apart and self._follow_groups(profile, assessed)
+        member = assessed.in_mixture or assessed.in_run
+        if assessed.accepted:
+            role = EMPTY
+        elif assessed.template or flagged or member:
+            has_room = np.count_nonzero(window.roles >= FLAGGED) < self.policy.window // _INACTIVE_PART
+            role = EMPTY if not has_room else TEMPLATE if assessed.template else FLAGGED
+        elif rarity <= _UNUSUAL and self.warm:
+            role = WAITING
+        else:
+            role = ACTIVE
+            span = _COSINE_SPAN if self.full else min(int(window.state[ARRIVED]) + 1, _COSINE_SPAN)
+            trend.usual_cosine += (assessed.closest - trend.usual_cosine) / span
+        trend.score += (assessed.anomaly.score - trend.score) * SMOOTHING
+        trend.drift = take_in(
+            window,
             self.calibration,
             self.drift,
             self.space.weights,
             profile,
             body,
-            assessed.score,
+            role,
+            flagged or (assessed.suspect and bool(window.state[ARRIVED] > _OWN_TEMPLATES)),
             assessed.distance,
-            assessed.raw_rarity,
-            calibrate,
-            reprieves,
+            rarity,
+            not (apart or self.guarded) and (self.warm or bool(window.state[ACTIVE_COUNT] >= _FIRST_COMPARED)),
+            trend.mixture_evidence < _CALM and trend.run_evidence < _CALM,
+            self.warm and (own_run or not (apart or member or rarity <= _OUTLIER)),
+            trend.shift_open,
         )
-        if self.settling or not self.warm:
-            self.drift[:] = 0
-            self.settling, self.warm = max(self.settling - 1, 0), self.warm or self.size >= WARM_UP
         if not self.full:
-            self._make_room()
-        return sums
+            self.make_room()
+        return self._release(trend.run.since) if own_run and trend.run else []
 
-    def learn(self, sample: Sample, reprieves: int) -> None:
-        """Put an article in the window without scoring it."""
-        add(self.window, *split(sample.profile), sample.body, self.space.weights, reprieves)
-        self._make_room()
+    def forget(self, body: int) -> None:
+        """Unlearn every article with this body."""
+        self._set_roles(self.window.bodies == body, EMPTY)
 
-    def vouch_for(self, samples: list[Sample]) -> None:
-        """Pardon articles of the same kind as these from now on."""
+    def accept(self, samples: Sequence[Sample]) -> None:
+        """Take articles of the same kind as these for normal from now on."""
         if samples:
             earlier = self.accepted.profiles if self.accepted else []
             self.accepted = Accepted.of(earlier + [sample.profile for sample in samples], self.window)
 
-    def settle(self) -> None:
-        """Take no drift for a shift until the window has turned over."""
-        self.drift[:], self.settling = 0, self.policy.window
+    def end_mixture(self) -> None:
+        """The foreign articles have stopped, or are accepted."""
+        self.trend.mixture, self.trend.mixture_evidence, self.trend.mixture_open = None, 0.0, False
 
-    def _make_room(self) -> None:
-        slots = len(self.window.norms)
-        if slots < self.policy.window and self.window.norms[self.window.state[NEXT]]:
+    def open_shift(self) -> None:
+        """Keep a sample of the source as it was, before the window turns over."""
+        active = self._active()
+        self._pin(active[: len(active) // 2])
+        self.trend.shift_open = True
+
+    def end_shift(self) -> None:
+        """The source went back. The window has learned some of the shift, so going back must not be another."""
+        widen(self.drift, self.drift[REFERENCE])
+        self.trend.run, self.trend.run_evidence, self.trend.drift, self.trend.shift_open = None, 0.0, 0.0, False
+
+    def adopt(self, samples: Sequence[Sample], articles: int) -> None:
+        """Widen the baseline by a shift that has lasted for so many articles, of which `samples` were flagged."""
+        if self.trend.run:
+            self._release(self.trend.run.since)
+        for sample in samples:
+            if not np.any((self.window.bodies == sample.body) & (self.window.roles == ACTIVE)):
+                add(self.window, *split(sample.profile), sample.body, self.space.weights, ACTIVE, False, 0)
+                self.make_room()
+        since = self._active()[-max(articles // 2, len(samples), 1) :]
+        self.window.suspect[since] = False
+        self._pin(since)
+        widen(self.drift, self.window.styles[:, since].mean(axis=1))
+        self.end_shift()
+        self.recalibrate()
+
+    def recalibrate(self) -> None:
+        """Start the calibration afresh, from each learned article's distance to the others."""
+        renew(self.window)
+        self.calibration = new_calibration(METRICS.index(self.policy.metric))
+        metric, active = metric_of(self.calibration), self._active()[-SAMPLES:].tolist()
+        for slot in active if len(active) > _FIRST_COMPARED else ():
+            profile, length = profile_at(self.window, slot), float(self.window.styles[LENGTH, slot])
+            distance = distance_of(self.window, profile, metric, self._copy_cosine(), slot, self.space)
+            observe(self.calibration, calibrated_form(distance, metric), length, len(active) - 1, 1.0, True)
+
+    def measure_usual_cosine(self) -> None:
+        """Work out from the window how close an article usually is to its closest neighbour."""
+        slots = self._active()[-_COSINE_SPAN:].tolist()
+        closest = [
+            combined_distance(self.window, *split(profile_at(self.window, slot)), 1.0, slot, self.space)[1]
+            for slot in slots
+        ]
+        self.trend.usual_cosine = sum(closest) / max(len(closest), 1)
+
+    def make_room(self) -> None:
+        """Grow the window if it is full but not yet of the policy's size, and end the warm-up when it is due."""
+        slots = len(self.window.roles)
+        if slots < self.policy.window and self.window.roles[self.window.state[NEXT]] != EMPTY:
             self.window = resized(self.window, min(slots * (4 if slots < UNINDEXED else 2), self.policy.window))
-        self.full = self.warm and len(self.window.norms) == self.policy.window
+        if not self.warm and self.window.state[ACTIVE_COUNT] >= WARM_UP:
+            self.warm = True
+            restart(self.drift, self.window)
+        self.full = self.warm and len(self.window.roles) == self.policy.window
+
+    def _copy_cosine(self) -> float:
+        return max(_COPY_COSINE, _COPY_FACTOR * self.trend.usual_cosine)
+
+    def _look_closer(self, assessed: Assessment, profile: bytes, copies: int) -> None:
+        """Lower the score of an article of an accepted kind, and raise that of a template or of an incident's case."""
+        trend, style, rarity = self.trend, split(profile)[0], assessed.rarity
+        if self.accepted and rarity <= _UNUSUAL or self.accepted and copies >= _TEMPLATE_COPIES:
+            assessed.accepted = self.accepted.matches(self.window, profile, assessed.anomaly.score)
+        if assessed.accepted:
+            self._bound(assessed, style, -np.inf, _ACCEPTED_SCORE)
+            return
+        numbers = natural(_NUMBERS, float(style[_NUMBERS])) * natural(LENGTH, float(style[LENGTH]))
+        raised = assessed.template = copies >= _TEMPLATE_COPIES and numbers < _BULLETIN_NUMBERS
+        if not raised and self.guarded:
+            z = manner(z_scores(self.window, style))
+            mixture, run = (each.likeness(z) if each and each.foreign else 0.0 for each in (trend.mixture, trend.run))
+            assessed.in_mixture, assessed.in_run = mixture > _MEMBER, run > _MEMBER >= mixture
+            assessed.is_case = rarity <= _DOUBTFUL and mixture > _CASE
+            raised = rarity <= _DOUBTFUL and max(mixture * trend.mixture_open, run * trend.shift_open) > _CASE
+        if raised:
+            self._bound(assessed, style, max(assessed.anomaly.score, 0.0) + _RAISE, np.inf)
+
+    def _bound(self, assessed: Assessment, style: NDArray[np.float32], lowest: float, highest: float) -> None:
+        length, neighbours = float(style[LENGTH]), int(self.window.state[ACTIVE_COUNT])
+        graded_again = graded(self.calibration, assessed.distance, length, neighbours, lowest, highest)
+        assessed.anomaly.score, assessed.anomaly.p_value, _ = graded_again
+
+    def _follow_groups(self, profile: bytes, assessed: Assessment) -> bool:
+        """Weigh an article as evidence of a mixture and of a run. Returns whether it is in a run of the source's own.
+
+        Only an article that follows an ordinary one says anything about a mixture, so a run is never taken for one.
+        """
+        trend, rarity = self.trend, assessed.rarity
+        counted, trend.after_ordinary = trend.after_ordinary, rarity > _ORDINARY
+        if counted and (trend.mixture_evidence or rarity <= _ORDINARY):
+            trend.mixture_evidence = min(max(trend.mixture_evidence + weight_of(rarity), 0.0), _MIXED_MOST)
+            if not trend.mixture_evidence and trend.mixture and not trend.mixture.foreign:
+                trend.mixture = None
+        if not assessed.in_mixture and (trend.run_evidence or assessed.anomaly.score > _RUN_SLACK):
+            step = min(max(assessed.anomaly.score, -_RUN_CLIP), _RUN_CLIP) - _RUN_SLACK
+            trend.run_evidence = min(max(trend.run_evidence + step, 0.0), _RUN_SHIFT)
+            if not trend.run_evidence:
+                trend.run = None
+        if rarity <= _DOUBTFUL:
+            z, weight = manner(z_scores(self.window, split(profile)[0])), weight_of(rarity)
+            if counted:
+                trend.mixture = self._joined(
+                    trend.mixture, z, weight, trend.mixture_evidence >= _MIXED_FOREIGN, _MIXED_GAP
+                )
+            if not assessed.in_mixture and trend.run_evidence:
+                trend.run = self._joined(trend.run, z, weight, trend.run_evidence >= _RUN_FOREIGN, _RUN_GAP)
+        needed = _RUN_LEARNED if trend.mixture_evidence < _CALM else _RUN_FOREIGN
+        if trend.run_evidence < needed or trend.run is None or trend.run.foreign:
+            return False
+        return self._gap(trend.run) < _RUN_GAP
+
+    def _joined(self, group: Group | None, z: NDArray[np.float64], weight: float, sure: bool, limit: float) -> Group:
+        """The group with one more article. Once it proves foreign, what came with it is unlearned."""
+        group = group or Group(int(self.window.state[ARRIVED]))
+        group.add(z, weight)
+        if sure and not group.foreign and self._gap(group) >= limit:
+            group.foreign = True
+            rewind(self.calibration)
+            self._set_roles((self.window.roles == WAITING) & (self.window.arrivals >= group.since), FLAGGED)
+        return group
+
+    def _gap(self, group: Group) -> float:
+        lowest, highest = (manner(z_scores(self.window, self.drift[row])) for row in (LOWEST, HIGHEST))
+        return group.gap(np.minimum(lowest, 0), np.maximum(highest, 0))
+
+    def _release(self, since: int) -> list[int]:
+        """Learn a run's articles at once, the flagged ones too."""
+        window = self.window
+        chosen = (window.arrivals >= since) & ((window.roles == WAITING) | (window.roles == FLAGGED))
+        window.extra_laps[chosen] = _RUN_LAPS
+        self._set_roles(chosen, ACTIVE)
+        return list(window.bodies[chosen].tolist())
+
+    def _pin(self, slots: NDArray[np.int64]) -> None:
+        """Keep a sample of these articles for good. If too many are kept, those that were kept before are thinned."""
+        laps, size = self.window.extra_laps, self.policy.window
+        earlier = oldest_first(self.window)
+        earlier = earlier[laps[earlier] == PINNED]
+        laps[earlier] = 0
+        laps[_evenly(earlier, size // _PINNED_PART - size // _PINNED_AT_ONCE)] = PINNED
+        laps[_evenly(slots[laps[slots] != PINNED], size // _PINNED_AT_ONCE)] = PINNED
+
+    def _active(self) -> NDArray[np.int64]:
+        slots = oldest_first(self.window)
+        return slots[self.window.roles[slots] == ACTIVE]
+
+    def _set_roles(self, chosen: NDArray[np.bool_], role: int) -> None:
+        set_roles(self.window, np.flatnonzero(chosen).astype(np.int64), role)
 
 
-@kernel
-def compare(
-    window: Window, style: NDArray[np.float32], terms: NDArray[np.uint16], skip: int, space: Workspace
-) -> tuple[float, float, float, float]:
-    """An article's distances to a window, in the order of `METRICS`, leaving out the slot `skip` (-1 for none)."""
-    cityblock, cosine, chebyshev = mean_distances(window, style, skip, space.sums)
-    kin = kinships(window, window, style, terms, space)
-    if skip >= 0:
-        kin[skip] = 0
-    return strangeness(kin, NEIGHBOURS, space.sums[1]), cityblock, cosine, chebyshev
-
-
-@kernel
-def _published(score: float, p_value: float) -> tuple[float, float]:
-    """A score to three decimals and a p-value to three figures. Flags are decided on these, as a reader would."""
-    scale = 10.0 ** (2 - np.floor(np.log10(p_value)))
-    return _three_decimals(score), float(np.rint(p_value * scale) / scale)
-
-
-@kernel
-def _three_decimals(value: float) -> float:
-    return float(np.rint(value * 1000) / 1000 + 0.0)
-
-
-@entry_kernel
-def _assess(
-    window: Window, calibration: Calibration, space: Workspace, profile: bytes, pardon: float
-) -> tuple[float, float, float, float, float, float, float, float, bool]:
-    """The fields of an `Assessment`."""
-    style, terms = split(profile)
-    neighbours, metric = window.state[LIVE], metric_of(calibration)
-    distances = compare(window, style, terms, -1, space)
-    distance = distances[0] if metric == 0 else np.log(distances[metric] + 1e-3)
-    score, raw_rarity = significance(calibration, distance, style[LENGTH], neighbours, 0.0)
-    rarity, pardoned = raw_rarity, pardon > 0.5 and raw_rarity <= OUTLIER
-    if pardon > 0:
-        score, rarity = significance(calibration, distance, style[LENGTH], neighbours, pardon)
-    score, p_value = _published(score, stretched(calibration, rarity))
-    cityblock, cosine, chebyshev = (
-        _three_decimals(distances[1]),
-        _three_decimals(distances[2]),
-        _three_decimals(distances[3]),
-    )
-    return score, p_value, cityblock, cosine, chebyshev, distance, rarity, raw_rarity, pardoned
-
-
-@entry_kernel
-def _update(
-    window: Window,
-    calibration: Calibration,
-    drift: NDArray[np.float64],
-    weights: NDArray[np.uint8],
-    profile: bytes,
-    body: int,
-    score: float,
-    distance: float,
-    rarity: float,
-    calibrate: bool,
-    reprieves: int,
-) -> tuple[float, float]:
-    """With `reprieves` under 0 the article is not learned."""
-    style, terms = split(profile)
-    sums = track(drift, window, style, score, rarity <= DOUBTFUL)
-    if calibrate and window.state[LIVE] >= _FIRST_COMPARED:
-        observe(calibration, distance, style[LENGTH], window.state[LIVE], rarity)
-    if reprieves >= 0:
-        add(window, style, terms, body, weights, reprieves)
-    return sums
+def _evenly(values: NDArray[np.int64], most: int) -> NDArray[np.int64]:
+    count = min(len(values), most)
+    return values[np.arange(count) * len(values) // max(count, 1)]

@@ -4,8 +4,8 @@ First the distance that is usual for an article of this length, against a window
 is an upper expectile, since it is the upper tails that have to line up. What is left is looked up in a table of
 recent quantiles. Past the 97th percentile the table gives way to a Weibull tail through the 75th and the 97th, so
 the threshold does not rest on the top scores, which anomalies would raise and leaving them out would lower.
-Past the 99.5th, sources differ more than those two points show, so the tail is stretched, within bounds, by how often
-this source has reached it.
+Past the 99.5th, sources differ more than those two points show, so the tail is corrected, within bounds, by how
+often this source has reached it.
 """
 
 from typing import NamedTuple
@@ -16,29 +16,35 @@ from numpy.typing import NDArray
 from rasid.compiled import kernel, tight_kernel
 from rasid.policy import METRICS
 
-SAMPLES = 2048
+SAMPLES = 2048  # about 60 of them lie past the 97th percentile
 SMALLEST_P = 1e-12
-_DISTANCE, _LENGTH, _YOUTH = 0, 1, 2  # the columns of `samples`
+_DISTANCE, _LENGTH, _EMPTINESS = 0, 1, 2  # the columns of `samples`
 _SEEN, _FITTED, _METRIC = 0, 1, 2  # `counts`
-_TERMS = 4  # 1, length, length², youth
-_EXPECTILE, _RIDGE = 0.85, 2.0
+_TERMS = 4  # of the trend: 1, length, length², and the emptiness of the window
+_EXPECTILE = 0.85  # high enough to follow the upper tail, and low enough to be steady
+_RIDGE = 2.0  # the weight of the prior trend, which matters only while samples are few
 _SHORTEST, _TYPICAL, _LONGEST = 2.3, 5.0, 7.3  # logs of 10, 150 and 1,500 words
-_BINS = 256
-_CAUTION = 20.0
-_PARDONED = 0.6  # the ceiling under a full pardon, as a share of the way from the median to the tail
-_BEND = 0.005  # the p-value at which the stretch starts
-_FAR = 0.002  # rarer scores are counted for the stretch, and left out of the fit, which allows for their number
-_REACHED, _EXPECTED = 0, 1  # `far`: decaying counts of scores at `_FAR` or beyond
-_FAR_PRIOR, _FAR_DECAY = 2.0, 1 - 1 / 8192
-_STRETCH_DAMPING, _MOST_STRETCH, _LEAST_STRETCH = 1.3, 0.35, 1.3  # a power of the p-value, so less is more
+_FULL_WINDOW = 512  # only a reference point: the trend's intercept makes up for another size
+_BINS = 256  # of the histogram that gives the quantiles
+_CAUTION = 20.0  # with so many samples, the tail is taken to be twice as wide as it looks
+_REFIT_GROWTH, _REFIT_EVERY = 16, 64  # the fit is renewed when a sixteenth of the samples are new, or 64 of them
+_LONGEST_POSTPONED = 256  # samples; a source that is never calm must still be calibrated
+_BEND = 0.005  # the p-value at which the correction of the tail starts
+_FAR = 0.002  # rarer scores are counted for the correction, and left out of the fit, which allows for their number
+_NOW, _AT_FIT, _REACHED, _EXPECTED = 0, 1, 0, 1  # the rows and columns of `far`: counts of scores at `_FAR` or beyond
+_FAR_PRIOR = 2.0  # added to both counts, so that the first few scores move little
+_FAR_DECAY = 1 - 1 / 8192  # the counts span so many articles, since they rise only once in 500
+_DAMPING = 1.3  # the far tail is raised to the power 1 - log(reached / expected) / this
+_LOWEST_POWER, _HIGHEST_POWER = 0.35, 1.3  # so that anomalies can never widen the tail without end
 _LEVELS = np.array([1.0, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.32, 0.25, 0.19, 0.14, 0.1, 0.06, 0.03])
 _MEDIAN, _LOW, _HIGH = 7, 10, 15  # places in `_LEVELS`
-_HIGH_Z = 1.88
+_HIGH_Z = 1.88  # the 97th percentile of a normal deviate
 
-# For each metric: the tail's shape, the usual gap from the 75th to the 97th percentile, and where the fit starts.
+# For each metric, as measured on real outlets: the tail's shape, the usual gap from the 75th to the 97th percentile,
+# and the prior trend.
 _SHAPE, _GAP, _PRIOR = 0, 1, 2
 _BY_METRIC = {
-    "combined": (0.55, 0.6, 0.0, -0.1, 0.15, 0.35),
+    "combined": (0.55, 0.8, 0.0, -0.13, 0.2, 0.47),
     "cityblock": (1.2, 0.33, 0.0, 0.0, 0.0, 0.0),
     "cosine": (0.2, 0.06, 0.0, 0.0, 0.0, 0.0),
     "chebyshev": (1.5, 0.55, 0.0, 0.0, 0.0, 0.0),
@@ -63,7 +69,7 @@ def new_calibration(metric: int) -> Calibration:
         np.zeros((SAMPLES, 3), np.float32),
         _TAILS[metric, _PRIOR:].copy(),
         np.zeros(len(_LEVELS)),
-        np.zeros(2),
+        np.zeros((2, 2)),
     )
 
 
@@ -85,23 +91,23 @@ def metric_of(calibration: Calibration) -> int:
 
 @tight_kernel
 def significance(
-    calibration: Calibration, distance: float, length: float, neighbours: int, pardon: float
+    calibration: Calibration, distance: float, length: float, neighbours: int, lowest: float, highest: float
 ) -> tuple[float, float]:
-    """The score, on the scale of a normal deviate, and the p-value before the stretch.
+    """The score, on the scale of a normal deviate and within bounds, and the p-value before its correction.
 
-    `length` is the log of the word count. `pardon`, from 0 to 1, puts a falling ceiling on a score in the tail.
+    `length` is the log of the word count.
     """
     counts, quantiles = calibration.counts, calibration.quantiles
     if counts[_FITTED] == 0:
         return 0.0, 1.0
-    excess = distance - _usual(calibration.trend, _centred(length), _youth(neighbours))
+    excess = distance - _usual(calibration.trend, _centred(length), _emptiness(neighbours))
     shape, usual_gap = _TAILS[counts[_METRIC], _SHAPE], _TAILS[counts[_METRIC], _GAP]
     gap = max(quantiles[_HIGH] - quantiles[_LOW], usual_gap / 4)
     gap += max(gap, usual_gap / 2) * _CAUTION / counts[_FITTED]
     high = quantiles[_LOW] + gap
-    if pardon > 0 and excess >= high:
-        excess = min(excess, quantiles[_MEDIAN] + (high - quantiles[_MEDIAN]) * _PARDONED / pardon)
-    score = (excess - quantiles[_MEDIAN]) / (high - quantiles[_MEDIAN]) * _HIGH_Z
+    unit = (high - quantiles[_MEDIAN]) / _HIGH_Z
+    score = min(max((excess - quantiles[_MEDIAN]) / unit, lowest), highest)
+    excess = quantiles[_MEDIAN] + score * unit if score in (lowest, highest) else excess
     if excess >= high:
         start, end = (-np.log(_LEVELS[_LOW])) ** shape, (-np.log(_LEVELS[_HIGH])) ** shape
         p_value = np.exp(-((end + (end - start) * (excess - high) / gap) ** (1 / shape)))
@@ -115,26 +121,37 @@ def significance(
 
 
 @kernel
-def observe(calibration: Calibration, distance: float, length: float, neighbours: int, p_value: float) -> None:
-    """Add a sample. The fit is renewed each time the samples have grown by a sixteenth, or by 64."""
-    counts, far = calibration.counts, calibration.far
+def observe(
+    calibration: Calibration, distance: float, length: float, neighbours: int, p_value: float, calm: bool
+) -> None:
+    """Add a sample. The fit is renewed only while the source is `calm`, so that `rewind` can still drop a bad run."""
+    counts, far = calibration.counts, calibration.far[_NOW]
     reached = p_value <= _FAR
     far[_REACHED], far[_EXPECTED] = far[_REACHED] * _FAR_DECAY + reached, far[_EXPECTED] * _FAR_DECAY + _FAR
     if not reached:
         sample = calibration.samples[counts[_SEEN] % SAMPLES]
-        sample[_DISTANCE], sample[_LENGTH], sample[_YOUTH] = distance, _centred(length), _youth(neighbours)
+        sample[_DISTANCE], sample[_LENGTH], sample[_EMPTINESS] = distance, _centred(length), _emptiness(neighbours)
         counts[_SEEN] += 1
-        if counts[_SEEN] >= max(counts[_FITTED] + min(1 + counts[_FITTED] // 16, 64), 2 * len(_LEVELS)):
+        due = min(1 + counts[_FITTED] // _REFIT_GROWTH, _REFIT_EVERY) if calm else _LONGEST_POSTPONED
+        if counts[_SEEN] >= max(counts[_FITTED] + due, 2 * len(_LEVELS)):
             _fit(calibration)
 
 
+def rewind(calibration: Calibration) -> None:
+    """Drop what was observed since the last fit. Samples from before it fill the places that this leaves."""
+    seen, fitted = calibration.counts[_SEEN], calibration.counts[_FITTED]
+    dropped = np.arange(fitted, seen)
+    calibration.samples[dropped % SAMPLES] = calibration.samples[(dropped - len(dropped)) % SAMPLES]
+    calibration.counts[_SEEN], calibration.far[_NOW] = fitted, calibration.far[_AT_FIT]
+
+
 @kernel
-def stretched(calibration: Calibration, p_value: float) -> float:
+def corrected(calibration: Calibration, p_value: float) -> float:
     """A p-value from `significance`, allowing for how heavy this source's far tail has proved."""
     if p_value >= _BEND:
         return p_value
-    excess = (calibration.far[_REACHED] + _FAR_PRIOR) / (calibration.far[_EXPECTED] + _FAR_PRIOR)
-    power = min(max(1 - np.log(excess) / _STRETCH_DAMPING, _MOST_STRETCH), _LEAST_STRETCH)
+    excess = (calibration.far[_NOW, _REACHED] + _FAR_PRIOR) / (calibration.far[_NOW, _EXPECTED] + _FAR_PRIOR)
+    power = min(max(1 - np.log(excess) / _DAMPING, _LOWEST_POWER), _HIGHEST_POWER)
     return float(_BEND * (p_value / _BEND) ** power)
 
 
@@ -144,13 +161,13 @@ def _centred(length: float) -> float:
 
 
 @kernel
-def _youth(neighbours: int) -> float:
-    return float(np.log(512 / max(neighbours, 1)))
+def _emptiness(neighbours: int) -> float:
+    return float(np.log(_FULL_WINDOW / max(neighbours, 1)))
 
 
 @kernel
-def _usual(trend: NDArray[np.float64], length: float, youth: float) -> float:
-    return float(trend[0] + (trend[1] + trend[2] * length) * length + trend[3] * youth)
+def _usual(trend: NDArray[np.float64], length: float, emptiness: float) -> float:
+    return float(trend[0] + (trend[1] + trend[2] * length) * length + trend[3] * emptiness)
 
 
 @kernel
@@ -161,9 +178,11 @@ def _fit(calibration: Calibration) -> None:
         _step_trend(samples, trend, _TAILS[counts[_METRIC], _PRIOR:], _EXPECTILE)
     excess = np.empty(len(samples))
     for row in range(len(samples)):
-        excess[row] = samples[row, _DISTANCE] - _usual(trend, samples[row, _LENGTH], samples[row, _YOUTH])
+        excess[row] = samples[row, _DISTANCE] - _usual(trend, samples[row, _LENGTH], samples[row, _EMPTINESS])
     _tabulate(excess, calibration.quantiles)
     counts[_FITTED] = counts[_SEEN]
+    for column in (_REACHED, _EXPECTED):
+        calibration.far[_AT_FIT, column] = calibration.far[_NOW, column]
 
 
 @kernel
@@ -173,9 +192,13 @@ def _step_trend(
     """One round of reweighted least squares, drawn towards the prior in all but the intercept."""
     system = np.zeros((_TERMS, _TERMS + 1))
     for row in range(len(samples)):
-        distance, length, youth = float(samples[row, _DISTANCE]), float(samples[row, _LENGTH]), samples[row, _YOUTH]
-        weight = expectile if distance > _usual(trend, length, youth) else 1 - expectile
-        terms = (1.0, np.float64(length), np.float64(length * length), np.float64(youth), np.float64(distance))
+        distance, length, emptiness = (
+            float(samples[row, _DISTANCE]),
+            float(samples[row, _LENGTH]),
+            samples[row, _EMPTINESS],
+        )
+        weight = expectile if distance > _usual(trend, length, emptiness) else 1 - expectile
+        terms = (1.0, np.float64(length), np.float64(length * length), np.float64(emptiness), np.float64(distance))
         for first in range(_TERMS):
             for second in range(_TERMS + 1):
                 system[first, second] += weight * terms[first] * terms[second]

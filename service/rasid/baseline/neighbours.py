@@ -1,77 +1,102 @@
-"""Strangeness: how far an article is from its nearest kin in a window, in vocabulary and style at once.
+"""The combined distance: how far an article is from its nearest neighbours, in vocabulary and style at once.
 
-    kinship(a, b) = cosine(terms of a, terms of b) / (style distance(a, b) + 0.02) ** 1.5
-    strangeness(a) = -log(mean of a's 8 highest kinships)
+    similarity(a, b) = cosine(terms of a, terms of b) / (mean square style gap(a, b) + 0.05)
+    distance(a)      = -log(mean of a's 8 highest similarities / share of a's terms that are common)
 
 A neighbour counts only if it is near in both ways: a sermon is not made ordinary by one article that shares its
-words and another that shares its manner. Style distance is the root mean square gap between softened z-scores.
+words and another that shares its manner. Rare words find few partners in any window, hence the last division.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from rasid.arabic.features import LENGTH
-from rasid.baseline.moments import MEAN
 from rasid.baseline.overlap import overlaps
-from rasid.baseline.window import Window, inverse_norm, style_spread
+from rasid.baseline.vocabulary import LISTED
+from rasid.baseline.window import ACTIVE, CENTRE, INVERSE_SPREAD, STYLE_STEPS, Window, inverse_norm, softened_steps
 from rasid.baseline.workspace import Workspace
-from rasid.compiled import kernel
+from rasid.compiled import tight_kernel
 from rasid.prefetch import ROWS_AHEAD, prefetch_row
 
 NEIGHBOURS = 8
-_CLOSEST = np.float32(0.02)
-_NO_KIN = 1e-3
-_KNEE, _CEILING = np.float32(2.0), np.float32(14.0)
-_GAIN = 0.45
+_GAP_UNIT = np.float32((0.45 / STYLE_STEPS) ** 2 / LENGTH)  # a softened z-score is about z / 0.45
+_SMALLEST_GAP = np.float32(0.05)  # so that one neighbour with the very same style does not decide
+_COSINE_CAP = 0.6  # of a near copy's cosine: sharing more words than this does not make an article more ordinary
+_LEAST_COMMON = 0.4  # a text of nothing but rare words is not excused
+_NO_NEIGHBOUR = 1e-3  # keeps the logarithm finite
 
 
-@kernel
-def kinships(
-    window: Window, scales: Window, style: NDArray[np.float32], terms: NDArray[np.uint16], space: Workspace
-) -> NDArray[np.float32]:
-    """An article's kinship with each slot of `window`, valid until `space` is used again.
+@tight_kernel
+def combined_distance(
+    window: Window,
+    style: NDArray[np.float32],
+    terms: NDArray[np.uint16],
+    copy_cosine: float,
+    skip: int,
+    space: Workspace,
+) -> tuple[float, float, int, int]:
+    """The distance, the highest cosine, and the numbers of suspect and of trusted near copies in the window.
 
-    Style is measured in the standard deviations of `scales`, which is usually the same window.
+    A near copy has a cosine above `copy_cosine`. The slot `skip` is left out (-1 for none).
     """
-    slots = len(window.norms)
-    gaps: NDArray[np.float32] = space.sums[0]
-    shared, norms = space.shared, window.norms
+    slots, similar, shared = len(window.roles), space.similarities, space.shared
+    _style_gaps(window, style, space.gaps)
+    overlaps(window, terms, space.weights, space.term_weights, shared)
+    if skip >= 0:
+        shared[skip] = 0
+    own_norm, limit = np.float32(inverse_norm(terms, space.weights)), np.float32(copy_cosine)
+    cap, gaps, norms, roles, suspect = (
+        np.float32(_COSINE_CAP * limit),
+        space.gaps,
+        window.norms,
+        window.roles,
+        window.suspect,
+    )
+    highest = suspects = copies = np.int32(0)
+    for slot in range(slots):
+        cosine = np.float32(shared[slot]) * norms[slot] * own_norm
+        is_copy = cosine > limit
+        counts = (roles[slot] == ACTIVE) & ~(is_copy & suspect[slot])
+        similar[slot] = min(cosine, cap) * np.float32(counts) / (np.float32(gaps[slot]) * _GAP_UNIT + _SMALLEST_GAP)
+        highest = max(highest, np.int32(cosine * np.float32(1000)))
+        copies, suspects = np.int32(copies + is_copy), np.int32(suspects + (is_copy & suspect[slot]))
+    common = 0
+    for term in terms:
+        common += int(term < LISTED)
+    mean = _mean_of_highest(similar, slots, space.best) / max(common / max(len(terms), 1), _LEAST_COMMON)
+    return float(-np.log(mean + _NO_NEIGHBOUR)), int(highest) / 1000, int(suspects), int(copies - suspects)
+
+
+@tight_kernel
+def _style_gaps(window: Window, style: NDArray[np.float32], gaps: NDArray[np.int32]) -> None:
+    """The sums of squared gaps between softened z-scores. Two features a round halve the writes."""
+    slots, scales = len(window.roles), window.scales
     for slot in range(slots):
         gaps[slot] = 0
-    for feature in range(LENGTH):
-        prefetch_row(window.styles, feature + ROWS_AHEAD, slots)
-        mean, scale = np.float32(scales.moments[MEAN, feature]), np.float32(1 / style_spread(scales, feature))
-        own, values = soften((style[feature] - mean) * scale), window.styles[feature]
+    for first in range(0, LENGTH, 2):
+        second = min(first + 1, LENGTH - 1)
+        prefetch_row(window.softened, first + 2 * ROWS_AHEAD, 2 * slots)
+        one = softened_steps(style[first], scales[CENTRE, first], scales[INVERSE_SPREAD, first])
+        other = softened_steps(style[second], scales[CENTRE, second], scales[INVERSE_SPREAD, second])
+        ones, others = window.softened[first], window.softened[second]
         for slot in range(slots):
-            gap = soften((values[slot] - mean) * scale) - own
-            gaps[slot] += gap * gap
-    overlaps(window, terms, space.weights, space.marks, shared)
-    own_norm, unit = np.float32(inverse_norm(terms, space.weights)), np.float32(_GAIN**2 / LENGTH)
-    for slot in range(slots):
-        distance = np.sqrt(gaps[slot] * unit) + _CLOSEST
-        gaps[slot] = np.float32(shared[slot]) * norms[slot] * own_norm / (distance * np.sqrt(distance))
-    return gaps[:slots]
+            a, b = np.int16(ones[slot] - one), np.int16(others[slot] - other)
+            gaps[slot] = np.int32(gaps[slot] + np.int32(a * a) + np.int32(b * b))
 
 
-@kernel
-def strangeness(kin: NDArray[np.float32], neighbours: int, best: NDArray[np.float32]) -> float:
-    """Minus the log of the mean of the highest kinships. `best` is scratch space."""
-    for place in range(neighbours):
+@tight_kernel
+def _mean_of_highest(values: NDArray[np.float32], count: int, best: NDArray[np.float32]) -> float:
+    for place in range(NEIGHBOURS):
         best[place] = 0
-    for value in kin:
+    for at in range(count):
+        value = values[at]
         if value > best[0]:
             place = 1
-            while place < neighbours and best[place] < value:
+            while place < NEIGHBOURS and best[place] < value:
                 best[place - 1] = best[place]
                 place += 1
             best[place - 1] = value
     total = 0.0
-    for place in range(neighbours):
+    for place in range(NEIGHBOURS):
         total += best[place]
-    return float(-np.log(total / neighbours + _NO_KIN))
-
-
-@kernel
-def soften(z: np.float32) -> np.float32:
-    """Twice z up to the knee, then half as steep, then flat: no single feature decides a distance."""
-    return min(max(z, -_KNEE), _KNEE) + min(max(z, -_CEILING), _CEILING)
+    return total / NEIGHBOURS

@@ -23,11 +23,11 @@ def overlaps(
     window: Window,
     terms: NDArray[np.uint16],
     weights: NDArray[np.uint8],
-    marks: NDArray[np.uint8],
+    term_weights: NDArray[np.uint8],
     shared: NDArray[np.int32],
 ) -> None:
-    """Fill `shared`, slot by slot. `marks` is scratch space with a zero for each term, and is left so."""
-    slots = len(window.norms)
+    """Fill `shared`, slot by slot. `term_weights` is scratch space with a zero for each term, and is left so."""
+    slots = len(window.roles)
     if window.state[STALE] > UNINDEXED:
         _index(window)
     for slot in range(slots):
@@ -38,15 +38,15 @@ def overlaps(
     if window.state[STALE] < slots:
         _follow_index(window.offsets, window.postings, terms, weights, shared)
     for term in terms:
-        marks[term] = weights[term]
+        term_weights[term] = weights[term]
     for age in range(1, window.state[STALE] + 1):
         slot = (window.state[NEXT] - age) % slots
         row, total = window.terms[slot], 0
         for place in range(window.sizes[slot]):
-            total += int(marks[row[place]])
+            total += int(term_weights[row[place]])
         shared[slot] = total
     for term in terms:
-        marks[term] = 0
+        term_weights[term] = 0
 
 
 @kernel
@@ -77,14 +77,14 @@ def _index(window: Window) -> None:
     for bucket in range(BUCKETS + 2):
         offsets[bucket] = 0
     counts, cursors = offsets[2:], offsets[1:]
-    for slot in range(len(window.norms)):
+    for slot in range(len(window.roles)):
         for term in window.terms[slot, : window.sizes[slot]]:
             counts[term & _LOW] += 1
     total = 0
     for bucket in range(BUCKETS):
         total += int(counts[bucket])
         counts[bucket] = total
-    for slot in range(len(window.norms)):
+    for slot in range(len(window.roles)):
         for term in window.terms[slot, : window.sizes[slot]]:
             postings[cursors[term & _LOW]] = term & _HIGH | slot
             cursors[term & _LOW] += 1

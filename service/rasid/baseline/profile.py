@@ -11,17 +11,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.arabic.features import FEATURES, LENGTH, features
+from rasid.arabic.hash_table import HashTable
 from rasid.arabic.lexicon import Word
 from rasid.arabic.scan import Scan
-from rasid.baseline.vocabulary import TERMS, TOP_WEIGHT, Vocabulary, term_of, vocabulary
+from rasid.baseline.vocabulary import TERMS, TOP_WEIGHT, TermTable, term_of, vocabulary
 from rasid.compiled import kernel, tight_kernel
 
 STYLE = len(FEATURES)
-MAX_TERMS = 256
-SPELLED = 16
+MAX_TERMS = 256  # bounds the size of a window, and is all the distinct words of most articles
+SPELLED = 16  # enough to find the eight foreign words that a flag quotes
 _STYLE_WORDS = 2 * STYLE  # the style's size in uint16
-_SAMPLE_TOKENS = 512
-_LONGEST_SPELLING = 24
+_SAMPLE_TOKENS = 512  # about as many as give `MAX_TERMS`
+_LONGEST_SPELLING = 24  # characters; no word with its marks is longer
 _SPACE = ord(" ")
 
 
@@ -54,7 +55,7 @@ def split(profile: bytes) -> tuple[NDArray[np.float32], NDArray[np.uint16]]:
 
 @kernel
 def _pack(
-    scanned: Scan, styles: NDArray[np.uint16], known: Vocabulary
+    scanned: Scan, styles: NDArray[np.uint16], known: TermTable
 ) -> tuple[NDArray[np.uint16], NDArray[np.int64], NDArray[np.uint32], NDArray[np.int64]]:
     texts = len(styles)
     packed, packed_ends = np.empty(texts * (_STYLE_WORDS + MAX_TERMS) + 1, np.uint16), np.zeros(texts + 1, np.int64)
@@ -66,7 +67,7 @@ def _pack(
         for word in range(_STYLE_WORDS):
             packed[start + word] = styles[text, word]
         terms = packed[start + _STYLE_WORDS :]
-        count = _collect(scanned, text, known.slots, uses, terms, tokens)
+        count = _collect(scanned, text, known.listed, uses, terms, tokens)
         for place in range(count):
             term = terms[place]
             quotable = scanned.kinds[tokens[place]] & Word.NUMBER == 0
@@ -82,7 +83,7 @@ def _pack(
 def _collect(
     scanned: Scan,
     text: int,
-    slots: NDArray[np.int64],
+    listed: HashTable,
     uses: NDArray[np.uint8],
     terms: NDArray[np.uint16],
     tokens: NDArray[np.int64],
@@ -93,7 +94,7 @@ def _collect(
     stride, count = 1 + (end - first) // _SAMPLE_TOKENS, 0
     for phase in range(stride):
         for token in range(first + phase, end, stride):
-            term = term_of(slots, int(words[token]))
+            term = term_of(listed, int(words[token]))
             content = kinds[token] & Word.STOP == 0
             terms[count], tokens[count] = term, token
             count += int(content & (uses[term] == 0))

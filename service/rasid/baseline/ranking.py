@@ -8,12 +8,11 @@ from xxhash import xxh3_64_intdigest
 
 from rasid.arabic.features import LENGTH
 from rasid.arabic.scan import batches, scan
-from rasid.baseline.baseline import compare
 from rasid.baseline.calibration import length_trend
 from rasid.baseline.profile import profiles, split
-from rasid.baseline.window import Window, add, new_window
-from rasid.baseline.workspace import Workspace, new_workspace
-from rasid.compiled import kernel
+from rasid.baseline.scoring import distance_of
+from rasid.baseline.window import ACTIVE, add, new_window, renew
+from rasid.baseline.workspace import new_workspace
 from rasid.policy import METRICS, WINDOW_RANGE, Metric
 
 REFERENCE = WINDOW_RANGE[1]
@@ -31,14 +30,12 @@ def rank(texts: Sequence[str], metric: Metric = "combined") -> NDArray[np.float6
     chosen = sorted(range(len(measured)), key=lambda text: xxh3_64_intdigest(measured[text]))[:REFERENCE]
     window, space = new_window(len(chosen)), new_workspace()
     for text in chosen:
-        add(window, *split(measured[text]), 0, space.weights, 0)
+        add(window, *split(measured[text]), 0, space.weights, ACTIVE, False, 0)
+    renew(window)
     slots = {text: slot for slot, text in enumerate(chosen)}
-    table = np.array([_measure(window, profile, slots.get(text, -1), space) for text, profile in enumerate(measured)])
-    scores: NDArray[np.float64] = table[:, METRICS.index(metric)]
-    return scores - length_trend(scores, table[:, -1]) if metric == "combined" else scores
-
-
-@kernel
-def _measure(window: Window, profile: bytes, slot: int, space: Workspace) -> tuple[float, ...]:
-    style, terms = split(profile)
-    return (*compare(window, style, terms, slot, space), np.float64(style[LENGTH]))
+    place = METRICS.index(metric)
+    scores = np.array(
+        [distance_of(window, each, place, 1.0, slots.get(n, -1), space) for n, each in enumerate(measured)]
+    )
+    lengths = np.array([split(profile)[0][LENGTH] for profile in measured], np.float64)
+    return scores - length_trend(scores, lengths) if metric == "combined" else scores

@@ -13,6 +13,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rasid.arabic.hash_table import ABSENT, HashTable, build, find
 from rasid.arabic.lexicon import Word
 from rasid.arabic.scan import Scan
 from rasid.compiled import kernel
@@ -21,24 +22,23 @@ TERMS = 1 << 16
 LISTED = 1 << 14
 TOP_WEIGHT = 255
 _TOP_IDF = 6.0  # a word in one article of 400; rarer ones are names and slips as often as they are topics
-_SLOTS = 4 * LISTED
 _ENTRY = np.dtype([("word", "<u4"), ("weight", "u1")])
 
 
-class Vocabulary(NamedTuple):
-    """`weights` holds each term's squared IDF, scaled to a byte. `slots` is a hash table of word << 16 | term."""
+class TermTable(NamedTuple):
+    """`weights` holds each term's squared IDF, scaled to a byte. `listed` gives the terms of the commonest words."""
 
     weights: NDArray[np.uint8]
-    slots: NDArray[np.int64]
+    listed: HashTable
 
 
 @cache
-def vocabulary() -> Vocabulary:
+def vocabulary() -> TermTable:
     """The bundled list."""
     listed = np.frombuffer((files(__package__) / "vocabulary.bin").read_bytes(), _ENTRY)
     weights = np.full(TERMS, TOP_WEIGHT, np.uint8)
     weights[:LISTED] = listed["weight"]
-    return Vocabulary(weights, _build(listed["word"].astype(np.int64)))
+    return TermTable(weights, build(listed["word"], np.arange(LISTED), slots_per_key=4))
 
 
 def fit_vocabulary(scans: Iterable[Scan]) -> bytes:
@@ -57,23 +57,7 @@ def fit_vocabulary(scans: Iterable[Scan]) -> bytes:
 
 
 @kernel
-def term_of(slots: NDArray[np.int64], word: int) -> int:
+def term_of(table: HashTable, word: int) -> int:
     """The term of a word's hash."""
-    entry = int(slots[_slot(slots, word)])
-    return entry & TERMS - 1 if entry >= 0 else LISTED + (word * (TERMS - LISTED) >> 32)
-
-
-@kernel
-def _slot(slots: NDArray[np.int64], word: int) -> int:
-    slot = word & _SLOTS - 1
-    while (slots[slot] >= 0) & (slots[slot] >> 16 != word):
-        slot = slot + 1 & _SLOTS - 1
-    return slot
-
-
-@kernel
-def _build(words: NDArray[np.int64]) -> NDArray[np.int64]:
-    slots = np.full(_SLOTS, -1, np.int64)
-    for term in range(len(words)):
-        slots[_slot(slots, words[term])] = words[term] << 16 | term
-    return slots
+    term = find(table, word, word)
+    return term if term != ABSENT else LISTED + (word * (TERMS - LISTED) >> 32)

@@ -10,17 +10,26 @@ from rasid.policy import WINDOW_RANGE
 
 
 class Workspace(NamedTuple):
-    """Serves any window, one at a time. `sums` has four rows of running totals, a column for each slot."""
+    """Serves any window, one at a time. `term_weights` has a zero for each term, and is always left so."""
 
     weights: NDArray[np.uint8]
-    marks: NDArray[np.uint8]
+    term_weights: NDArray[np.uint8]
     shared: NDArray[np.int32]
-    sums: NDArray[np.float32]
+    gaps: NDArray[np.int32]
+    peaks: NDArray[np.int16]
+    similarities: NDArray[np.float32]
+    best: NDArray[np.float32]
 
 
 def new_workspace() -> Workspace:
     """Scratch space for one thread."""
-    slots = WINDOW_RANGE[1] + 80  # rows a multiple of 4 KB apart would compete for the same cache lines
+    slots = WINDOW_RANGE[1]
     return Workspace(
-        vocabulary().weights, np.zeros(TERMS, np.uint8), np.zeros(slots, np.int32), np.zeros((4, slots), np.float32)
+        weights=vocabulary().weights,
+        term_weights=np.zeros(TERMS, np.uint8),
+        shared=np.zeros(slots, np.int32),
+        gaps=np.zeros(slots, np.int32),
+        peaks=np.zeros(slots, np.int16),
+        similarities=np.zeros(slots, np.float32),
+        best=np.zeros(slots, np.float32),
     )

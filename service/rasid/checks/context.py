@@ -1,37 +1,34 @@
 """The context score: how far an article's words and style are from its source's, and when the source has changed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
 from msgspec import Struct, convert
-from numpy.typing import NDArray
 
 from rasid.arabic.features import FEATURES
-from rasid.arrays import fill
-from rasid.baseline.accepted import Accepted
-from rasid.baseline.baseline import DOUBTFUL, OUTLIER, REPRIEVES, Assessment, Baseline, Sample
-from rasid.baseline.calibration import Calibration, metric_of
-from rasid.baseline.drift import RECENT, SCORE, SHIFT
-from rasid.baseline.held import Held
+from rasid.baseline import storage
+from rasid.baseline.baseline import Assessment, Baseline
+from rasid.baseline.drift import SHIFT, WARNING, recent_z
+from rasid.baseline.held import Held, Sample
 from rasid.baseline.profile import profiles
-from rasid.baseline.reasons import explain, moved_features
+from rasid.baseline.reasons import explain, shared_features, shifted_features
+from rasid.baseline.storage import Stored
 from rasid.baseline.vocabulary import vocabulary
-from rasid.baseline.window import STALE, Window, new_window, oldest_first, remove, resized, term_places
+from rasid.baseline.window import new_window
 from rasid.baseline.workspace import new_workspace
 from rasid.checks.check import Batch, Check, Finding, Setup, require_same_shapes
 from rasid.incidents.case import Case
 from rasid.incidents.state import IncidentState
-from rasid.policy import METRICS
-from rasid.records import Anomaly, Article, Example, SourceHealth
+from rasid.records import Article, Example, Reason, SourceHealth
+
+# The score's share of the budget. The check for foreign passages takes 0.3, and so does that for titles.
+SHARE, SHARE_WITH_TITLE = 0.7, 0.4
+SHIFT_KEY, OUTLIERS_KEY, TEMPLATES_KEY = "context", "context outliers", "context templates"
 
 ADOPT_AFTER = 256  # articles for which a shift must last
-_ADOPT_ANYWAY = 320  # by now a shift that was ending has ended
-_GUARDED_AT, _CHANGED_AT = 2.5, 9.0  # evidence
-_ORDINARY = -1 / 8  # the weight of a good article, which sets the share of bad ones that is borne
-_GUARD = 0.1  # while outliers keep coming, calibration stands still and articles under this p-value are not learned
-_SUDDEN = 4.0  # a drift of the score at which the outliers are the whole source, not a minority in it
-_WARNING = SHIFT / 4  # the drift at which a shift may be starting
+_IN_FORCE = 0.75  # how sure a shift must be for an article to be a case of it, and for it to be adopted
+_OPEN_AT, _GOOD = 6.0, -1 / 16  # as for junk: six cases close together, and more than one article in 17
+_FIRST_EVIDENCE = 2.0  # the articles that showed a group to be foreign
 
 
 class Profile(Struct, array_like=True, gc=False):
@@ -45,21 +42,8 @@ class Scored(Finding, kw_only=True, gc=False):
     assessed: Assessment
 
 
-class Stored(Struct):
-    """`window` has the window's arrays by name, and of its terms only those in use."""
-
-    window: dict[str, NDArray[Any]]
-    calibration: Calibration
-    drift: NDArray[np.float64]
-    warm: bool
-    settling: int
-    accepted: Accepted | None
-    held: Held
-    deferred: list[Sample] | None
-
-
 class Context(Check[Profile, Stored]):
-    """While the source has shifted, `deferred` takes every scored article and the window stands still."""
+    """It has three incidents: templates, foreign articles among ordinary ones, and a shift. Only a shift is adopted."""
 
     name, order = "context", 100
     causes = {
@@ -74,7 +58,6 @@ class Context(Check[Profile, Stored]):
             setup.shared[self.name] = new_workspace()
         self.baseline = Baseline(setup.policy, setup.shared[self.name])
         self.held = Held()
-        self.deferred: list[Sample] | None = None
 
     @staticmethod
     def measure(batch: Batch) -> list[Profile]:
@@ -85,144 +68,146 @@ class Context(Check[Profile, Stored]):
         assessed = baseline.assess(part.data)
         if not baseline.warm:
             return Scored(assessed=assessed)
-        flagged = assessed.p_value <= self.setup.rate
-        reasons = explain(part.data, part.spellings, baseline.window, baseline.space.marks) if flagged else ()
-        return Scored(reasons, anomaly=Anomaly(*assessed[:5]), assessed=assessed)
+        flagged = assessed.anomaly.p_value <= self.setup.rate * (SHARE_WITH_TITLE if article.title else SHARE)
+        reasons = explain(part.data, part.spellings, baseline.window, baseline.space) if flagged else ()
+        return Scored(reasons, anomaly=assessed.anomaly, assessed=assessed)
 
     def learn(self, case: Case, part: Profile, finding: Scored) -> None:
         if case.damaged:
             return
         baseline, assessed, body = self.baseline, finding.assessed, case.fingerprints.body
-        if not baseline.warm:
-            baseline.update(part.data, body, assessed, 0.0, True)
-            return
-        change = self.setup.incidents.get(self.name)
-        guarded = change is not None and (change.evidence >= _GUARDED_AT or self.deferred is not None)
-        guard = 1.0 if self.deferred is not None else _GUARD if guarded else 0.0
-        style_drift, score_drift = baseline.update(part.data, body, assessed, max(self.setup.rate, guard), not guarded)
+        trend, after_ordinary = baseline.trend, baseline.trend.after_ordinary
+        released = baseline.learn(part.data, body, assessed, bool(finding.reasons))
         if finding.reasons:
-            self.held.keep(Sample(case.article.id, part.data, body, case.example), assessed.rarity)
-            for sample in () if guarded else self.held.take_series(baseline):
-                baseline.learn(sample, REPRIEVES)
-        if change or assessed.rarity <= DOUBTFUL or style_drift >= _WARNING or score_drift >= _WARNING:
-            self._follow_change(case, part, finding, style_drift, score_drift)
+            self.held.keep(Sample(case.article.id, part.data, body, case.example, self._key_of(assessed)))
+        if released:
+            self.held.take(lambda sample: sample.body in released)
+        if self.setup.incidents.tracked.changes or assessed.template or trend.drift >= WARNING or baseline.guarded:
+            self._follow_templates(case, finding)
+            self._follow_outliers(case, finding, after_ordinary)
+            self._follow_shift(case, finding)
 
     def forget(self, body: int) -> None:
-        remove(self.baseline.window, body)
+        self.baseline.forget(body)
         self.held.take(lambda sample: sample.body == body)
-        if self.deferred:
-            self.deferred = [sample for sample in self.deferred if sample.body != body]
 
     def accept(self, article: str | None) -> list[Example]:
-        """With None this ends a change too."""
-        deferred = self.deferred if article is None and self.deferred else []
-        change = self.setup.incidents.get(self.name)
-        chosen = self.held.take(lambda sample: article in (None, sample.id))
-        learned = list({sample.id: sample for sample in deferred + chosen}.values())
-        if len(deferred) >= ADOPT_AFTER // 2:
-            self._rebuild()
+        if article is None:
+            return [each for key in (SHIFT_KEY, OUTLIERS_KEY, TEMPLATES_KEY, "") for each in self.accept_incident(key)]
+        chosen = self.held.take(lambda sample: sample.id == article)
+        self.baseline.accept(chosen)
+        return _examples(chosen)
+
+    def accept_incident(self, key: str) -> list[Example]:
+        """An open shift is adopted at once. Other held articles become examples of their kind."""
+        state, chosen = self.setup.incidents.get(key), self.held.take(lambda sample: sample.key == key)
+        if key == SHIFT_KEY and state and state.cause:
+            self.baseline.adopt(chosen, state.articles)
         else:
-            self.baseline.vouch_for(chosen)
-            for sample in {sample.id: sample for sample in chosen + deferred}.values():
-                self.baseline.learn(sample, 0)
-            if article is None and change and change.cause:
-                self.baseline.settle()
-        if article is None and change:
-            self.deferred = None
-            self.setup.incidents.close(change, "accepted")
-        return [sample.example or Example(sample.id, None, None, "") for sample in learned]
+            self.baseline.accept(chosen)
+        if key == OUTLIERS_KEY:
+            self.baseline.end_mixture()
+        if state:
+            self.setup.incidents.close(state, "accepted")
+        return _examples(chosen)
 
     def report(self, health: SourceHealth) -> None:
-        recent = self.baseline.drift[RECENT].tolist()
-        health.window, health.warm, health.score = self.baseline.size, self.baseline.warm, recent[SCORE]
-        health.held = len({sample.id for sample in (*self.held.samples, *(self.deferred or ()))})
-        health.drift = {feature.name: z for feature, z in zip(FEATURES, recent, strict=False)}
+        baseline = self.baseline
+        health.window, health.warm, health.score = baseline.size, baseline.warm, baseline.trend.score
+        health.held = len({sample.id for sample in self.held.samples})
+        z = recent_z(baseline.drift) * baseline.warm
+        health.drift = {feature.name: value for feature, value in zip(FEATURES, z.tolist(), strict=True)}
 
-    def _follow_change(self, case: Case, part: Profile, finding: Scored, style: float, score: float) -> None:
-        """`style` and `score` are the highest drift sums."""
-        incidents, rarity, drift = self.setup.incidents, finding.assessed.rarity, max(style, score)
-        change = incidents.start(self.name, case)
-        weight = 1.0 if rarity <= OUTLIER else 0.5 if rarity <= DOUBTFUL else _ORDINARY
-        change.count(case, weight, weight == 1, bool(finding.reasons))
-        if finding.reasons or drift >= _WARNING or not change.examples:
-            change.cite(case, finding.reasons[0].code if finding.reasons else None)
-        if change.cause is None and (drift >= SHIFT or change.evidence >= _CHANGED_AT):
-            shifted = style >= SHIFT / 2 or score >= _SUDDEN
-            moved = moved_features(self.baseline.window, self.baseline.drift, shifted and style >= _SUDDEN)
-            incidents.open(change, "shift" if shifted else change.commonest_cause, moved)
-        if change.cause and (finding.reasons or drift >= _WARNING):
-            case.incident = case.incident or change.id
-        self._defer(change, Sample(case.article.id, part.data, case.fingerprints.body), drift)
+    def _key_of(self, assessed: Assessment) -> str:
+        if assessed.template:
+            return TEMPLATES_KEY
+        if assessed.in_mixture:
+            return OUTLIERS_KEY
+        return SHIFT_KEY if assessed.in_run or self.baseline.trend.shift >= _IN_FORCE else ""
 
-    def _defer(self, change: IncidentState, sample: Sample, drift: float) -> None:
-        if drift < _WARNING:
-            self.deferred = None
-            if change.is_over:
-                self.setup.incidents.close(change, "recovered")
-        elif self.deferred is not None:
-            self.deferred = [*self.deferred[1 - _ADOPT_ANYWAY :], sample]
-            due = len(self.deferred) >= (ADOPT_AFTER if drift >= 0.9 * SHIFT else _ADOPT_ANYWAY)
-            if due and self.setup.incidents.adopt(change):
-                self._rebuild()
-        elif change.cause and drift >= SHIFT / 2:
-            self.deferred = []
+    def _follow_templates(self, case: Case, finding: Scored) -> None:
+        template, incidents = finding.assessed.template, self.setup.incidents
+        state = incidents.start(TEMPLATES_KEY, case) if template else incidents.get(TEMPLATES_KEY)
+        if state:
+            self._count(state, case, finding, template, 1.0)
 
-    def _rebuild(self) -> None:
-        """Start the baseline afresh from the articles since the shift."""
-        self.baseline, self.held, self.deferred = self.baseline.rebuilt(self.deferred or ()), Held(), None
+    def _follow_outliers(self, case: Case, finding: Scored, after_ordinary: bool) -> None:
+        """A case that follows an unusual article is no evidence, because a section's articles do that too."""
+        trend, incidents, assessed = self.baseline.trend, self.setup.incidents, finding.assessed
+        state = incidents.get(OUTLIERS_KEY)
+        if state is None and trend.mixture and trend.mixture.foreign:
+            state = incidents.start(OUTLIERS_KEY, case)
+            state.evidence = _FIRST_EVIDENCE
+        if state:
+            is_case = assessed.is_case or (bool(finding.reasons) and not assessed.template)
+            if self._count(state, case, finding, is_case, float(after_ordinary)):
+                self.baseline.end_mixture()
+            else:
+                trend.mixture_open = state.cause is not None
+
+    def _count(self, state: IncidentState, case: Case, finding: Scored, is_case: bool, weight: float) -> bool:
+        """Count an article towards an incident of templates or outliers. Returns whether that has ended."""
+        state.count(case, weight if is_case else _GOOD, is_case, bool(finding.reasons))
+        if is_case:
+            state.cite(case, finding.reasons[0].code if finding.reasons else "style")
+            if state.cause is None and state.evidence >= _OPEN_AT:
+                cases = [sample.profile for sample in self.held.samples if sample.key == state.key][-state.bad :]
+                features, words = shared_features(cases, self.baseline.window), _words(finding)
+                cause = state.commonest_cause
+                self.setup.incidents.open(state, cause, features + words if cause == "style" else words + features)
+            if state.cause:
+                case.incident = case.incident or state.id
+        elif state.is_over:
+            self.setup.incidents.close(state, "recovered")
+            return True
+        return False
+
+    def _follow_shift(self, case: Case, finding: Scored) -> None:
+        baseline, incidents, sureness = self.baseline, self.setup.incidents, self.baseline.trend.shift
+        moving = sureness >= WARNING / SHIFT
+        state = incidents.start(SHIFT_KEY, case) if moving else incidents.get(SHIFT_KEY)
+        if state is None:
+            return
+        state.count(case, 1.0 if moving else -state.evidence, moving, bool(finding.reasons))
+        state.cite(case, None)
+        if state.cause is None and sureness >= 1:
+            incidents.open(state, "shift", shifted_features(baseline.drift) + _words(finding))
+            baseline.open_shift()
+        if state.cause and sureness >= _IN_FORCE:
+            case.incident = case.incident or state.id
+            if state.articles >= ADOPT_AFTER and incidents.adopt(state):
+                baseline.adopt(self.held.take(lambda sample: sample.key == SHIFT_KEY), state.articles)
+        elif state.is_over:
+            if state.cause:
+                baseline.end_shift()
+            incidents.close(state, "recovered")
 
     @staticmethod
     def tables() -> Sequence[bytes]:
         return " ".join(feature.name for feature in FEATURES).encode(), vocabulary().weights.tobytes()
 
     def dump(self) -> Stored:
-        baseline = self.baseline
-        window = _window_arrays(baseline.window) | {"terms": baseline.window.terms[term_places(baseline.window)]}
-        return Stored(
-            window,
-            baseline.calibration,
-            baseline.drift,
-            baseline.warm,
-            baseline.settling,
-            baseline.accepted,
-            self.held,
-            self.deferred,
-        )
+        return storage.dump(self.baseline, self.held)
 
     def load(self, stored: Stored) -> None:
-        """State that was stored under another window size or metric keeps its articles."""
-        policy, baseline, window = self.setup.policy, self.baseline, new_window(len(stored.window["norms"]))
-        for name, array in _window_arrays(window).items():
+        for name, array in storage.stored_arrays(new_window(len(stored.window["roles"]))).items():
             require_same_shapes(array, stored.window[name])
-            array[...] = stored.window[name]
-        window.terms[term_places(window)] = stored.window["terms"]
-        require_same_shapes(baseline.calibration, stored.calibration)
-        require_same_shapes(baseline.drift, stored.drift)
-        baseline.window = resized(window, policy.window) if len(window.norms) > policy.window else window
-        baseline.calibration, baseline.drift, baseline.accepted = stored.calibration, stored.drift, stored.accepted
-        baseline.warm, baseline.settling = stored.warm, stored.settling
-        baseline._make_room()
-        self.held, self.deferred = stored.held, stored.deferred
-        if METRICS[metric_of(baseline.calibration)] != policy.metric:
-            self.baseline = baseline.rebuilt(_samples(baseline.window))
+        require_same_shapes(self.baseline.calibration, stored.calibration)
+        require_same_shapes(self.baseline.drift, stored.drift)
+        storage.load(self.baseline, stored)
+        self.held = stored.held
 
     def migrate(self, version: int, stored: dict[str, Any]) -> None:
-        state, window = self.dump(), _window_arrays(new_window(stored["window"]["slots"]))
-        fill(list(window.values()), stored["window"]["arrays"])
-        fill([*state.calibration, state.drift], stored["arrays"][:6])
-        state.window = window | {"terms": np.frombuffer(stored["window"]["terms"], np.uint16)}
-        state.warm, state.settling = stored["warm"], stored["settling"]
-        state.accepted, state.held = convert(stored["accepted"], Accepted | None), convert(stored["held"], Held)
-        state.deferred = convert(stored["deferred"], list[Sample] | None)
-        self.load(state)
+        """Format 1 held the articles of a shift apart from the flagged ones."""
+        storage.load_format_1(self.baseline, stored)
+        shifted = [sample._replace(key=SHIFT_KEY) for sample in convert(stored["deferred"] or [], list[Sample])]
+        flagged, ids = convert(stored["held"]["samples"], list[Sample]), {sample.id for sample in shifted}
+        self.held = Held([sample for sample in flagged if sample.id not in ids] + shifted)
 
 
-def _window_arrays(window: Window) -> dict[str, NDArray[Any]]:
-    names = ("moments", "styles", "norms", "sizes", "bodies", "reprieves")
-    return {"state": window.state[:STALE]} | {name: getattr(window, name) for name in names}
+def _words(finding: Scored) -> list[Reason]:
+    return [reason for reason in finding.reasons if reason.words]
 
 
-def _samples(window: Window) -> Iterable[Sample]:
-    for slot in oldest_first(window):
-        profile = window.styles[:, slot].tobytes() + window.terms[slot, : window.sizes[slot]].tobytes()
-        yield Sample("", profile, int(window.bodies[slot]))
+def _examples(samples: Sequence[Sample]) -> list[Example]:
+    return [sample.example or Example(sample.id, None, None, "") for sample in samples]
