@@ -124,7 +124,7 @@ def test_an_unlearned_article_leaves_no_trace(filled):
 def test_only_an_active_and_trusted_article_brings_its_copy_closer(filled, role, suspect):
     made = filled(1, 512, 400)
     renew(made.window)
-    article = made.article()
+    article = made.article()[0], np.arange(40_000, 40_100, dtype=np.uint16)
     alone = combined_distance(made.window, *article, 0.9, -1, made.space)[0]
     add(made.window, *article, 0, made.space.weights, role, suspect, 0)
     assert combined_distance(made.window, *article, 0.9, -1, made.space)[0] == alone

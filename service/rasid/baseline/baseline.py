@@ -126,8 +126,8 @@ class Baseline:
 
     @property
     def size(self) -> int:
-        """Articles that are learned, or are waiting to be."""
-        return int(self.window.state[ACTIVE_COUNT] + np.count_nonzero(self.window.roles == WAITING))
+        """Articles in the window."""
+        return int(np.count_nonzero(self.window.roles))
 
     @property
     def guarded(self) -> bool:
