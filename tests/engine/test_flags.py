@@ -6,6 +6,7 @@ import msgspec
 import pytest
 
 from rasid import Correction, Policy, RasidError, sample
+from rasid.checks.context import SHARE
 from rasid.policy import METRICS
 from tests.support.streams import Feed, flag_rate, interleaved
 
@@ -48,8 +49,7 @@ def test_an_unflagged_verdict_has_no_excerpt_and_no_reasons():
 
 def test_a_flagged_article_is_not_learned():
     feed = Feed()
-    (text,) = feed.passages("fiction", 1)
-    texts, planted = interleaved(feed.news(300), [text] * 5)
+    texts, planted = interleaved(feed.news(600), feed.passages("fiction", 5))
     assert flag_rate(feed.send(texts)[planted]) == 1
 
 
@@ -58,8 +58,8 @@ def test_each_metric_can_decide_and_keeps_the_budget(metric):
     feed = Feed(metric=metric, false_alarm_rate=0.02)
     verdicts = feed.send(feed.news(3000))
     # The sample is more uniform than any real source, and the paper's distances then keep well inside the budget.
-    assert (0.01 if metric == "combined" else 0.002) <= flag_rate(verdicts) <= 0.04
-    assert all(verdict.flagged == (verdict.anomaly.p_value <= 0.02) for verdict in verdicts)
+    assert (0.007 if metric == "combined" else 0.002) <= flag_rate(verdicts) <= 0.04
+    assert all(verdict.flagged == (verdict.anomaly.p_value <= 0.02 * SHARE) for verdict in verdicts)
     texts, planted = interleaved(feed.news(400), feed.passages("sermon", 10))
     assert flag_rate(feed.send(texts)[planted]) >= (0.3 if metric == "cosine" else 0.9)
 

@@ -21,8 +21,8 @@ from rasid.incidents.case import Case
 from rasid.incidents.state import IncidentState
 from rasid.records import Article, Example, Reason, SourceHealth
 
-# The score's share of the budget. The check for foreign passages takes 0.3, and so does that for titles.
-SHARE, SHARE_WITH_TITLE = 0.7, 0.4
+# The score's share of the budget. The check for foreign passages takes 0.25, and so does that for titles.
+SHARE, SHARE_WITH_TITLE = 0.75, 0.5
 SHIFT_KEY, OUTLIERS_KEY, TEMPLATES_KEY = "context", "context outliers", "context templates"
 
 ADOPT_AFTER = 256  # articles for which a shift must last

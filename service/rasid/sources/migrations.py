@@ -4,7 +4,7 @@ from typing import Any
 
 from msgspec import Struct, convert
 
-from rasid.checks.context import Context, Profile
+from rasid.checks.context import OUTLIERS_KEY, SHIFT_KEY, Profile
 from rasid.checks.identity import Identity
 from rasid.checks.measurement import Measurement, Parts
 from rasid.incidents.case import Fingerprints
@@ -70,7 +70,7 @@ def source_from_format_1(stored: dict[str, Any], policy: Policy, shared: dict[st
         broken.key, broken.last_bad = broken.cause or broken.commonest_cause, source.records - broken.calm
         source.incidents.tracked.faults.append(broken)
     if stored["changed"]:
-        source.incidents.tracked.changes[Context.name] = convert(
-            stored["changed"] | {"key": Context.name}, IncidentState
-        )
+        changed = convert(stored["changed"], IncidentState)
+        changed.key = SHIFT_KEY if changed.cause == "shift" else OUTLIERS_KEY
+        source.incidents.tracked.changes[changed.key] = changed
     return source
