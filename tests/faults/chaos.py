@@ -1,5 +1,6 @@
 """Workers under a steady load, and the faults that can be done to them."""
 
+import os
 import signal
 import threading
 import time
@@ -8,9 +9,16 @@ from random import Random
 import msgspec
 
 from rasid import sample
+from rasid.kafka import corrections
+from rasid.kafka.partitioning import partition_of
+from rasid.records import Correction
 from tests.faults.saboteur import STEPS, saboteur
 from tests.support.kafka import wait_for
 
+FIRST_SEED = int(os.environ.get("RASID_FAULT_SEED", "1"))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("RASID_FAULT_RUNS", "1")))
+# Small enough that windows turn over and sources are evicted.
+SMALL = {"window": 64, "max_sources": 8, "clean": True}
 BUSY_SOURCES = 9
 RECORDS_PER_SECOND = 250
 BURST = 50
@@ -39,8 +47,9 @@ def crawl(rng):
 class Load(threading.Thread):
     """A crawler that goes on whatever happens to the broker."""
 
-    def __init__(self, deployment, rng):
+    def __init__(self, deployment, rng, rate=RECORDS_PER_SECOND):
         super().__init__(daemon=True)
+        self._rate = rate
         self._topic = deployment.input
         self._records = crawl(Random(rng.random()))
         codec = rng.choice(["none", "gzip", "snappy", "lz4", "zstd"])
@@ -48,7 +57,7 @@ class Load(threading.Thread):
         self._ending = threading.Event()
 
     def run(self):
-        while not self._ending.wait(BURST / RECORDS_PER_SECOND):
+        while not self._ending.wait(BURST / self._rate):
             for _ in range(BURST):
                 self._producer.produce(self._topic, next(self._records))
             self._producer.poll(0)
@@ -86,6 +95,8 @@ class Chaos:
             (self.raise_in_the_judge,),
             (self.rewind,),
             (self.abort_a_transaction,),
+            (self.correct_and_stray,),
+            (self.kill_after_a_correction, self.rng.choice(["journal", "decisions", "receipt"])),
         ]
         self.rng.shuffle(faults)
         return faults
@@ -172,12 +183,31 @@ class Chaos:
             producer.flush()
             finish()
 
+    def correct_and_stray(self):
+        """Every kind of correction, and a record in each internal topic that Rasid did not write."""
+        for action in ("accept", "reset", "undo"):
+            self._correct(action, dry_run=True)
+            self._correct(action)
+        for name in ("measurements", "changelog"):
+            self.kafka.send(self.deployment.topic(name), [b'{"text": "in the wrong topic"}'], key=b"stray")
+
+    def kill_after_a_correction(self, step):
+        victim = self._sabotage("kill", step, lambda: self._correct("accept"))
+        assert victim.process.poll() == -signal.SIGKILL
+
+    def _correct(self, action, dry_run=False):
+        key = f"busy-{self.rng.randrange(1, BUSY_SOURCES)}.example".encode()
+        value = corrections.encode(Correction(action, key.decode(), dry_run=dry_run))
+        partition = partition_of(key, self.deployment.settings["partitions"])
+        self.kafka.send(self.deployment.topic("measurements"), [value], key=key, partition=partition)
+
     def _pick(self):
         return self.workers.pop(self.rng.randrange(len(self.workers)))
 
-    def _sabotage(self, deed, step):
+    def _sabotage(self, deed, step, then=lambda: None):
         """Return the worker that took the order and ended."""
         self._orders.write_text(f"{deed} {step}")
+        then()
         victim = wait_for(lambda: next((each for each in self.workers if not each.alive), None), f"{deed} {step}")
         assert not self._orders.exists(), victim.log.read_text()
         self.workers.remove(victim)

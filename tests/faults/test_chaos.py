@@ -1,6 +1,5 @@
 """Every kind of fault in a seeded order, under load, and then the oracle."""
 
-import os
 import time
 from random import Random
 
@@ -8,15 +7,11 @@ import pytest
 
 from rasid.policy import Policy
 from tests.faults import oracle
-from tests.faults.chaos import Chaos, Load
+from tests.faults.chaos import SEEDS, SMALL, Chaos, Load
 from tests.support.kafka import EAGER_COMPACTION, Kafka
 from tests.support.workers import Deployment
 
 pytestmark = pytest.mark.kafka
-FIRST_SEED = int(os.environ.get("RASID_FAULT_SEED", "1"))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("RASID_FAULT_RUNS", "1")))
-# Small enough that windows turn over and sources are evicted.
-SMALL = {"window": 64, "max_sources": 8}
 
 
 @pytest.mark.parametrize(
@@ -41,9 +36,9 @@ def test_nothing_is_lost_and_nothing_counted_twice(seed, tmp_path):
         finally:
             load.finish()
         run.settle()
+        records, repeats = oracle.check(run, Policy(**SMALL))
         for worker in chaos.workers:
             assert worker.stop() == 0
-        records, repeats = oracle.check(run, Policy(**SMALL))
         kept, written = sum(1 for _ in kafka.read(changelog)), sum(kafka.ends(changelog).values())
         assert kept < written / 2, "the workers recovered from a changelog that was really compacted"
         assert repeats, "the faults struck between a verdict and its journal"

@@ -1,4 +1,4 @@
-"""A real Apache Kafka broker in KRaft mode on loopback, and confluent-kafka as a client independent of the worker's."""
+"""Real Apache Kafka brokers in KRaft mode on loopback, and confluent-kafka as a client independent of the worker's."""
 
 import hashlib
 import os
@@ -7,7 +7,7 @@ import signal
 import socket
 import subprocess
 import time
-from contextlib import closing, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import cache
 from pathlib import Path
 
@@ -88,60 +88,8 @@ def _command():
     return [java, *JVM, "-cp", f"{jars}/*"]
 
 
-class Kafka:
-    """One broker with its data in `folder`; a context manager.
-
-    `listeners` maps the names of further listeners to their protocols, and `ports` gives each one's port.
-    """
-
-    def __init__(self, folder, properties=None, listeners=None):
-        protocols = {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT", **(listeners or {})}
-        self.folder = Path(folder)
-        self.ports = {name: free_port() for name in protocols}
-        self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
-        self._properties = PROPERTIES | {
-            "log.dirs": self.folder / "data",
-            "listeners": ",".join(f"{name}://127.0.0.1:{port}" for name, port in self.ports.items()),
-            "listener.security.protocol.map": ",".join(f"{name}:{kind}" for name, kind in protocols.items()),
-            "controller.quorum.voters": f"1@127.0.0.1:{self.ports['CONTROLLER']}",
-            **(properties or {}),
-        }
-        self._file = self.folder / "server.properties"
-        self._config = {"bootstrap.servers": self.address, "log_level": 0, "reconnect.backoff.max.ms": 300}
-
-    def __enter__(self):
-        self.folder.mkdir(parents=True, exist_ok=True)
-        self._file.write_text("".join(f"{key}={value}\n" for key, value in self._properties.items()))
-        formatting = ["kafka.tools.StorageTool", "format", "-t", "cmFzaWQtdGVzdC1rYWZrYQ", "-c", self._file]
-        subprocess.run([*_command(), *formatting], check=True, stdout=subprocess.DEVNULL)
-        try:
-            self.start()
-        except BaseException:
-            self.stop(signal.SIGKILL)
-            raise
-        return self
-
-    def __exit__(self, *_):
-        self.stop(signal.SIGKILL)
-
-    def start(self):
-        log = self.folder / "kafka.log"
-        with log.open("ab") as output:
-            self.process = subprocess.Popen([*_command(), "kafka.Kafka", self._file], stdout=output, stderr=output)
-        self.admin = AdminClient(self._config)
-
-        def answers():
-            assert self.process.poll() is None, log.read_text()
-            try:
-                return self.admin.list_topics(timeout=1).brokers
-            except KafkaException:
-                return False
-
-        wait_for(answers, "the broker")
-
-    def stop(self, how=signal.SIGTERM):
-        self.process.send_signal(how)
-        self.process.wait()
+class Topics:
+    """What tests do to the topics of a cluster, through its `admin` and with the client settings `_config`."""
 
     def create(self, topic, partitions=1, config=None):
         self.admin.create_topics([NewTopic(topic, partitions, config=config or {})])[topic].result()
@@ -229,3 +177,131 @@ class Kafka:
                         unfinished.discard(message.partition())
         finally:
             consumer.close()
+
+
+class Kafka(Topics):
+    """One broker with its data in `folder`; a context manager.
+
+    `listeners` maps the names of further listeners to their protocols, and `ports` gives each one's port.
+    """
+
+    def __init__(self, folder, properties=None, listeners=None):
+        protocols = {"PLAINTEXT": "PLAINTEXT", "CONTROLLER": "PLAINTEXT", **(listeners or {})}
+        self.folder = Path(folder)
+        self.ports = {name: free_port() for name in protocols}
+        self.address = f"127.0.0.1:{self.ports['PLAINTEXT']}"
+        self._properties = PROPERTIES | {
+            "log.dirs": self.folder / "data",
+            "listeners": ",".join(f"{name}://127.0.0.1:{port}" for name, port in self.ports.items()),
+            "listener.security.protocol.map": ",".join(f"{name}:{kind}" for name, kind in protocols.items()),
+            "controller.quorum.voters": f"1@127.0.0.1:{self.ports['CONTROLLER']}",
+            **(properties or {}),
+        }
+        self._file = self.folder / "server.properties"
+        self._config = {"bootstrap.servers": self.address, "log_level": 0, "reconnect.backoff.max.ms": 300}
+
+    def __enter__(self):
+        self.format()
+        try:
+            self.start()
+        except BaseException:
+            self.stop(signal.SIGKILL)
+            raise
+        return self
+
+    def __exit__(self, *_):
+        self.stop(signal.SIGKILL)
+
+    def format(self, properties=None):
+        """Write the broker's settings, with these besides, and make its data folder. None leaves Kafka's default."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        chosen = self._properties | (properties or {})
+        self._file.write_text("".join(f"{key}={value}\n" for key, value in chosen.items() if value is not None))
+        formatting = ["kafka.tools.StorageTool", "format", "-t", "cmFzaWQtdGVzdC1rYWZrYQ", "-c", self._file]
+        subprocess.run([*_command(), *formatting], check=True, stdout=subprocess.DEVNULL)
+
+    def start(self):
+        self.launch()
+        self.await_answer()
+
+    def launch(self):
+        with (self.folder / "kafka.log").open("ab") as output:
+            self.process = subprocess.Popen([*_command(), "kafka.Kafka", self._file], stdout=output, stderr=output)
+
+    def await_answer(self):
+        self.admin = AdminClient(self._config)
+
+        def answers():
+            assert self.process.poll() is None, (self.folder / "kafka.log").read_text()
+            try:
+                return self.admin.list_topics(timeout=1).brokers
+            except KafkaException:
+                return False
+
+        wait_for(answers, "the broker")
+
+    def stop(self, how=signal.SIGTERM):
+        self.process.send_signal(how)
+        self.process.wait()
+
+
+class ThreeBrokers(Topics):
+    """Three brokers that are the controllers too, with three replicas of everything; a context manager.
+
+    They keep Kafka's defaults for creating topics unasked, for the shortest session and for noticing a dead broker.
+    """
+
+    def __init__(self, folder):
+        self.brokers = {number: Kafka(Path(folder) / str(number)) for number in (1, 2, 3)}
+        self.address = ",".join(broker.address for broker in self.brokers.values())
+        self._config = self.brokers[1]._config | {"bootstrap.servers": self.address}
+
+    def __enter__(self):
+        voters = ",".join(f"{number}@127.0.0.1:{each.ports['CONTROLLER']}" for number, each in self.brokers.items())
+        shared = {
+            "controller.quorum.voters": voters,
+            "default.replication.factor": 3,
+            "offsets.topic.replication.factor": 3,
+            "transaction.state.log.replication.factor": 3,
+            "min.insync.replicas": 2,
+            "auto.create.topics.enable": None,
+            "group.min.session.timeout.ms": None,
+        }
+        for number, broker in self.brokers.items():
+            broker.format(shared | {"node.id": number})
+        with ExitStack() as stack:
+            for broker in self.brokers.values():
+                broker.launch()
+                stack.push(broker)
+            self.restore()
+            self._stack = stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._stack.close()
+
+    def restore(self):
+        """Start the brokers that are down, and wait until every replica is in sync."""
+        for broker in self.brokers.values():
+            if broker.process.poll() is not None:
+                broker.launch()
+        for broker in self.brokers.values():
+            broker.await_answer()
+        self.reconnect()
+
+        def in_sync():
+            seen = self.admin.list_topics(timeout=60)
+            partitions = [each for topic in seen.topics.values() for each in topic.partitions.values()]
+            return len(seen.brokers) == 3 and all(len(each.isrs) == 3 for each in partitions)
+
+        wait_for(in_sync, "the replicas")
+
+    def reconnect(self):
+        """An admin client can wait without end for a broker that is down."""
+        self.admin = AdminClient(self._config)
+
+    def leader(self, topic, partition):
+        return self.brokers[self.admin.list_topics(timeout=60).topics[topic].partitions[partition].leader]
+
+    def coordinator(self, group):
+        return self.brokers[self.admin.describe_consumer_groups([group])[group].result().coordinator.id]

@@ -203,13 +203,15 @@ class Flow:
         shards = [shard for shard in parts.store.shards.values() if shard.unreported]
         if not parts.writer.writes(self._names.sources):
             for shard in shards:
-                shard.unreported.take(None)
+                shard.unreported.take(None, kept=())
         elif shards:
             is_owner = self._cursors and await self._commit(always=True)
             if not is_owner or time.monotonic() - asked > parts.cluster.settings.session_timeout / 2:
                 return
             share = max(REPORT_SOURCES // len(shards), 1)
-            records = [each for shard in shards for each in outputs.healths(shard.judge, shard.unreported.take(share))]
+            records = []
+            for shard in shards:
+                records += outputs.healths(shard.judge, shard.unreported.take(share, shard.judge.sources()))
             await parts.writer.write_keyed({self._names.sources: records})
         for shard in shards:
             shard.unreported.done()

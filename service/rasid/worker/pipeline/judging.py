@@ -54,6 +54,7 @@ class Judging:
         await self._write_verdicts(piece, outcome)
         self._metrics.latency.observe(outcome.timestamps, time.time())
         await store.keep(partition, journal)
+        shard.unreported.note(outcome.changed, shard.judge.sources())
         await store.announce(partition, shard, outcome)
         self._count(outcome)
         if shard.checkpoint_due:

@@ -40,7 +40,7 @@ class Outcome:
     """What a run of records led to.
 
     `timestamps` are the Kafka times of the verdicts' inputs. `receipts` go by their corrections' offsets in the
-    internal topic, and `strays` are the offsets of records that Rasid did not write.
+    internal topic, and `strays` are the offsets of records that Rasid did not write. `changed` names sources.
     """
 
     verdicts: list[Verdict] = field(default_factory=list)
@@ -49,6 +49,7 @@ class Outcome:
     timestamps: list[int] = field(default_factory=list)
     receipts: dict[int, Receipt] = field(default_factory=dict)
     strays: list[int] = field(default_factory=list)
+    changed: set[str] = field(default_factory=set)
     replays: int = 0
     evictions: int = 0
 
@@ -176,6 +177,7 @@ class Shard:
                 outcome = self._advance(rows, entry.offset, journal.bookmark or Bookmark(entry.offset))
                 self._journal_bytes += len(value) + ENTRY_BYTES
                 self._published.note(journal.incidents)
+                self.unreported.doubt(outcome.changed)
                 given += outcome.incidents
                 self.has_format_1 |= entry.format == 1
                 if entry.format > 1 and entry.offset not in confirmed:
@@ -186,7 +188,7 @@ class Shard:
         if self.has_format_1:
             self._published.note(history)
         self.unpublished.incidents += self._published.reconcile(self.judge, given)
-        self.unreported.add(self.judge.sources())
+        self.unreported.doubt(self.judge.sources())
 
     def _is_replaced(self, entry: Entry) -> bool:
         """An entry that is newer than ours is another worker's, which may yet need it for its own checkpoint."""
@@ -209,7 +211,7 @@ class Shard:
             self._snapshots[source] = Snapshot(snapshots[source].offset, len(dump))
             yield
         self.judge.take_changed()
-        self.unreported.add(checkpoint.unreported)
+        self.unreported.doubt(checkpoint.unreported)
         self.has_format_1 = entry.format == 1
         self._published = Published(open_incidents(self.judge) if self.has_format_1 else checkpoint.incidents)
 
@@ -244,9 +246,8 @@ class Shard:
         outcome.receipts = dict(zip(corrected, outputs.receipts, strict=True))
         outcome.evictions = self.judge.evictions - evictions
         self.offset, self.bookmark = end, bookmark
-        changed = self.judge.take_changed()
-        self._note_changed(changed)
-        self.unreported.add(changed)
+        outcome.changed = self.judge.take_changed()
+        self._note_changed(outcome.changed)
         return outcome
 
     def _note_changed(self, sources: Iterable[str]) -> None:

@@ -74,13 +74,14 @@ class Store:
         """Publish the incidents and receipts of an outcome that is in the journal, and say whether there were any."""
         if not (outcome.incidents or outcome.receipts):
             return False
-        sources = [receipt.correction.source for receipt in outcome.receipts.values()]
-        healths = outputs.healths(shard.judge, dict.fromkeys([*sources, *(e.source for e in outcome.incidents)]))
+        # Whoever waits for a receipt then finds the source's new health at once.
+        corrected = {each.correction.source for each in outcome.receipts.values() if not each.correction.dry_run}
+        shard.unreported.doubt(corrected)
         await self._writer.write_keyed(
             {
                 self._names.incidents: outputs.keyed(outcome.incidents),
                 self._names.decisions: outputs.decisions(partition, outcome.receipts),
-                self._names.sources: healths,
+                self._names.sources: outputs.healths(shard.judge, corrected),
             }
         )
         await self.keep(partition, shard.confirm(outcome))
