@@ -193,7 +193,7 @@ def test_no_other_module_imports_faust():
     folder = Path(rasid.worker.__file__).parent
     importers = {
         path.name
-        for path in folder.glob("*.py")
+        for path in folder.rglob("*.py")
         if re.search(r"^\s*(from|import) (faust|mode)\b", path.read_text(), re.M)
     }
     assert importers == {"faust_overrides.py"}

@@ -3,11 +3,13 @@
 import socket
 
 import pytest
+from confluent_kafka import ConsumerGroupTopicPartitions, TopicPartition
 
 from rasid.errors import RasidError
+from rasid.intake.limits import MAX_RECORD_BYTES
+from rasid.kafka import cluster as cluster_module
 from rasid.kafka.cluster import Cluster
 from rasid.kafka.settings import WorkerSettings
-from rasid.worker import cluster as cluster_module
 from tests.support.kafka import free_port
 from tests.support.workers import Forked
 
@@ -54,13 +56,32 @@ def test_topics_made_in_advance_set_the_number_of_partitions(deploy, kafka):
     deployment = deploy(input_partitions=None)
     kafka.create(deployment.topic("measurements"), 5)
     assert prepare(deployment, partitions=None)[deployment.topic("changelog")].partitions == 5
-    assert kafka.partitions(deployment.input)
+    assert not kafka.partitions(deployment.input), "an input is the crawler's to make"
 
 
-def test_the_dead_letter_topic_is_made_to_take_what_the_input_takes(deploy, kafka):
+@pytest.mark.parametrize("limit", [2 * 2**20, 30 * 2**20])
+def test_the_dead_letter_topic_is_made_to_take_what_the_input_takes_and_the_headers(limit, deploy, kafka):
     deployment = deploy()
-    kafka.configure(deployment.input, {"max.message.bytes": 10 * 2**20})
-    assert prepare(deployment)[deployment.topic("dead-letters")].max_bytes == 10 * 2**20
+    kafka.configure(deployment.input, {"max.message.bytes": limit})
+    assert prepare(deployment)[deployment.topic("dead-letters")].max_bytes > max(limit, MAX_RECORD_BYTES) + 10_000
+
+
+def test_a_setting_that_the_broker_refuses_is_left_out(deploy, kafka, monkeypatch):
+    *_, least = cluster_module.COMPACTED_CONFIGS
+    monkeypatch.setattr(cluster_module, "COMPACTED_CONFIGS", [least | {"segment.bytes": "1"}, least])
+    deployment = deploy()
+    assert prepare(deployment)[deployment.topic("changelog")].cleanup == "compact"
+
+
+def test_the_id_of_a_topic_is_written_as_0_1_0_committed_it(deploy, kafka):
+    deployment = deploy()
+    deployment.send([b"{"])
+    deployment.start(Forked)
+    deployment.settle()
+    request = ConsumerGroupTopicPartitions(deployment.group, [TopicPartition(deployment.input, 0)])
+    [committed] = kafka.admin.list_consumer_group_offsets([request])[deployment.group].result().topic_partitions
+    described = Cluster(WorkerSettings.load(**deployment.settings)).describe([deployment.input])
+    assert committed.metadata.split(" ")[0] == str(described[deployment.input].topic_id)
 
 
 def test_no_broker_is_named_as_the_cause(monkeypatch):

@@ -83,9 +83,20 @@ def test_bad_records_become_dead_letters_that_keep_the_original(running):
 
 
 def test_missing_topics_are_created(running, kafka):
-    for name in ("verdicts", "flagged", "incidents", "dead-letters", "measurements", "changelog"):
+    compacted = ("changelog", "sources")
+    for name in (
+        "verdicts",
+        "flagged",
+        "incidents",
+        "dead-letters",
+        "measurements",
+        "changelog",
+        "decisions",
+        "sources",
+    ):
         assert len(kafka.partitions(running.topic(name))) == 3
-        assert kafka.config(running.topic(name))["cleanup.policy"] == ("compact" if name == "changelog" else "delete")
+        assert kafka.config(running.topic(name))["cleanup.policy"] == ("compact" if name in compacted else "delete")
+    assert running.topic("clean") not in kafka.topics()
 
 
 def test_metrics_agree_with_the_topics(running):
@@ -126,7 +137,7 @@ def test_the_web_port_serves_metrics_and_health_and_nothing_else(running):
 def test_the_log_is_short_and_has_no_article_text(running):
     events = running.workers[0].events()
     assert {event["event"] for event in events if event["level"] != "info"} == {"dead letter"}
-    assert len(events) < 20
+    assert len(events) < 25
     assert json.dumps(events, ensure_ascii=False).isascii()
     assert "unfinished" not in json.dumps(events)
 

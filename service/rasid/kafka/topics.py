@@ -51,7 +51,7 @@ class Names:
     def of(cls, settings: WorkerSettings) -> Self:
         own = ("measurements", "changelog", "verdicts", "flagged", "incidents", "dead-letters", "decisions", "sources")
         topics: dict[str, Any] = {name.replace("-", "_"): settings.prefix + name for name in own}
-        clean = settings.prefix + "clean" if getattr(settings, "clean", False) else None
+        clean = settings.prefix + "clean" if settings.clean else None
         names = cls(tuple(each.topic for each in settings.inputs), clean=clean, **topics)
         if clash := set(names.inputs) & {*names.written, *names.optional}:
             raise RasidError(f"{min(clash)} cannot be an input, since Rasid writes to it")

@@ -14,7 +14,7 @@ from rasid.kafka.changelog import FORMAT, newer_format
 from rasid.kafka.client import weight_of
 from rasid.kafka.corrections import SentCorrection
 from rasid.kafka.topics import BATCH_BYTES
-from rasid.records import Correction
+from rasid.records import Action, Correction
 from rasid.sources.migrations import Format1Measurement
 
 # With its key and Kafka's own bytes, a record of this size fits a batch.
@@ -55,7 +55,7 @@ class _Forward1(Struct, array_like=True, tag="f1", gc=False):
 
 
 class _Correction1(Struct, array_like=True, tag="c", gc=False):
-    action: str
+    action: Action
     source: str
     id: str | None = None
 
@@ -88,7 +88,7 @@ def decode(value: bytes) -> Forward | Correction | None:
             case _Forward1(topic_id, since, settled, measurement) if measurement.input:
                 return Forward(topic_id, since, settled, NO_EPOCH, measurement.upgraded())
             case SentCorrection() | _Correction1() as correction:
-                return msgspec.convert(asdict(correction), Correction)
+                return Correction(**asdict(correction))
     except (msgspec.DecodeError, cramjam.DecompressionError, UnicodeDecodeError, RecursionError):
         if (version := _format_of(value)) > FORMAT:
             raise newer_format(version) from None
