@@ -14,6 +14,7 @@ from xxhash import xxh3_64_hexdigest
 
 P = ParamSpec("P")
 R = TypeVar("R")
+_LIBRARIES = ("llvmlite", "math", "numba", "numpy")  # their values are the same in every version
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -80,8 +81,13 @@ def _digest(function: FunctionType) -> str:
 def _describe(value: Any, names: list[str]) -> str:
     """A value as text that is the same in every process. Of a module, only the attributes in `names` count."""
     if isinstance(value, ModuleType):
-        own = value.__name__.partition(".")[0] == __package__
-        return _describe([vars(value)[name] for name in names if name in vars(value)], []) if own else value.__name__
+        if value.__name__.partition(".")[0] in _LIBRARIES:
+            return value.__name__
+        return "".join(
+            _describe(vars(value)[name], [other for other in names if other != name])
+            for name in names
+            if name in vars(value)
+        )
     if isinstance(value, np.ndarray):
         return f"{value.dtype}{value.shape}{xxh3_64_hexdigest(value.tobytes())}"
     if isinstance(value, tuple | list):

@@ -1,57 +1,23 @@
-"""A source over time."""
+"""The one mechanism behind all incidents: opening, scope, closing, and an operator's accept."""
 
 import pytest
 from msgspec.structs import replace
 
-from rasid import Article, Correction, sample
-from rasid.records import Position
-from tests.support.streams import Feed, flag_rate, interleaved
+from rasid.incidents.scope import prefixes_of
+from tests.support.sites import Site, codes, teaser
+from tests.support.streams import Feed, flag_rate
 
 
-def cut(texts):
-    return [text[: len(text) * 3 // 10] for text in texts]
+def garbled(page):
+    return {"text": page.text.encode().decode("cp1256")}
 
 
-def test_the_same_items_on_every_poll_are_duplicates():
-    feed = Feed()
-    poll = feed.articles(feed.news(49) + feed.passages("fiction", 1))
-    assert feed.send_articles(poll)[-1].flagged
-    before = feed.health
-    again = feed.send_articles(poll * 100)
-    assert {(verdict.status, verdict.flagged, verdict.anomaly) for verdict in again} == {("duplicate", False, None)}
-    assert feed.health == replace(before, records=before.records + 5000)
-    assert feed.events == []
-
-
-def test_an_item_that_stays_in_the_feed_is_never_forgotten():
-    feed = Feed(warm=0)
-    pinned = feed.articles(feed.news(1))
-    statuses = [feed.send_articles(pinned + feed.articles(feed.news(300)))[0].status for _ in range(10)]
-    assert statuses == ["warming"] + ["duplicate"] * 9
-
-
-def test_a_known_id_with_edited_text_is_a_new_article():
-    feed = Feed()
-    (text,) = feed.news(1)
-    edits = [Article("a", "example.com", f"{text} وبلغ العدد {number}.") for number in (5, 6, 7, 7)]
-    assert [verdict.status for verdict in feed.send_articles(edits)] == ["scored"] * 3 + ["duplicate"]
-
-
-def test_a_storm_of_cookie_pages_is_one_incident_and_leaves_the_baseline_untouched():
-    feed, spared = Feed(), Feed()
-    news, _ = feed.news(200), spared.news(200)
-    pages = feed.articles([sample.junk(feed.rng, "cookies") for _ in range(5000)])
-    pages = [replace(page, input=Position("articles", 0, n)) for n, page in enumerate(pages)]
-    feed.send_articles(pages[:10])
-    assert feed.events == ["repeated_body"]
-    assert feed.health.incident == "repeated_body"
-    feed.send_articles(pages[10:])
-    after, expected = feed.send(news), spared.send(news)
-    opened, closed = feed.incidents
-    assert (closed.id, closed.resolution, closed.flagged) == (opened.id, "recovered", 4998)
-    assert (opened.input.offset, len(opened.examples)) == (2, 3)
-    for one, other in zip(after, expected, strict=True):
-        assert (one.anomaly.score, one.anomaly.cityblock) == (other.anomaly.score, other.anomaly.cityblock)
+def with_empty_videos(site, how_many, fault=lambda page: {}):
+    pages = [
+        replace(*site.pages(1, "video/clips"), text="") if site.rng.random() < 0.3 else replace(page, **fault(page))
+        for page in site.pages(how_many)
+    ]
+    return site.send_articles(pages)
 
 
 def test_an_extractor_that_fails_on_some_pages_is_one_incident():
@@ -60,70 +26,82 @@ def test_an_extractor_that_fails_on_some_pages_is_one_incident():
     assert feed.events == ["empty", "recovered"]
 
 
-def test_a_stray_empty_item_on_every_poll_is_no_incident():
-    feed = Feed()
-    feed.send_articles(feed.articles([*feed.news(49), ""]) * 50)
-    assert feed.events == []
-
-
-def test_cut_bodies_are_one_shift_that_names_length():
-    feed = Feed()
-    feed.send(cut(feed.news(100)))
-    assert feed.events == ["shift"]
-    (length,) = (reason for reason in feed.incidents[0].reasons if reason.feature == "length")
-    assert length.observed < length.typical
-    assert feed.health.drift["length"] < -1
-    feed.send(feed.news(200))
-    assert feed.events == ["shift", "recovered"]
-
-
-def test_one_in_four_being_fiction_is_one_incident_and_stays_flagged():
-    feed = Feed()
-    texts, planted = interleaved(feed.news(900), feed.passages("fiction", 300))
-    verdicts = feed.send(texts[:100])
-    assert feed.events in (["style"], ["vocabulary"])
-    verdicts += feed.send(texts[100:])
-    assert len(feed.events) == 1
-    assert flag_rate(verdicts[planted][-50:]) >= 0.8
-    assert flag_rate(verdicts[-800::4]) <= 0.02
-
-
-def test_a_lasting_change_is_adopted_and_false_alarms_return_to_budget():
-    feed = Feed()
-    verdicts = feed.send(feed.news(3000, "sport"))
-    assert feed.events == ["shift", "adopted"]
-    assert flag_rate(verdicts[400:]) <= 0.01
-
-
 def test_junk_is_never_adopted():
-    feed = Feed()
-    verdicts = feed.send([text.encode().decode("cp1256") for text in feed.news(1500)])
-    assert feed.events == ["garbled"]
-    assert flag_rate(verdicts) == 1
+    site = Site()
+    verdicts = site.crawl(1500, garbled)
+    assert (site.events, flag_rate(verdicts)) == (["garbled"], 1)
 
 
-@pytest.mark.parametrize("articles", [30, 150])
-def test_accept_ends_a_change_at_once(articles):
-    feed = Feed()
-    feed.send(feed.news(articles, "sport"))
-    feed.incidents += feed.engine.correct(Correction("accept", "example.com"))
-    verdicts = feed.send(feed.news(1000, "sport"))
-    assert feed.events == ["shift", "accepted"]
-    assert flag_rate(verdicts) <= 0.02
+def test_verdicts_cite_their_incident_from_the_opening_record_on():
+    site = Site()
+    verdicts = site.crawl(8, garbled) + site.crawl(1)
+    (opened,) = site.incidents
+    assert [verdict.incident for verdict in verdicts] == [None] * 5 + [opened.id] * 3 + [None]
+    assert opened.summary == "6 of 6 recent articles have garbled text."
 
 
-def test_a_source_that_breaks_while_it_has_changed_has_both_incidents():
-    feed = Feed()
-    feed.send(feed.news(50, "sport") + [""] * 10)
-    assert feed.events == ["shift", "empty"]
-    assert feed.health.incident == "empty"
+def test_each_cause_has_its_own_incident_and_another_fault_is_no_recovery():
+    site = Site()
+    site.crawl(10, teaser)
+    site.crawl(10, lambda page: {"text": ""})
+    site.crawl(100, garbled)
+    assert [each.cause for each in site.health.incidents] == ["truncated", "empty", "garbled"] == site.events
+    site.crawl(250)
+    assert site.events[3:] == ["recovered"] * 3
 
 
-def test_rhythm_follows_new_articles_and_not_duplicates():
-    feed, hour = Feed(warm=0), 3_600_000
-    times = [day * 24 * hour + at * hour for day in range(20) if day != 15 for at in range(8, 18)]
-    articles = [replace(each, timestamp=at) for each, at in zip(feed.articles(feed.news(190)), times, strict=True)]
-    feed.send_articles(articles[:5])
-    assert feed.health.usual_pause is None
-    feed.send_articles([*articles[5:], replace(articles[-1], timestamp=times[-1] + 99 * hour)])
-    assert (feed.health.last_article, feed.health.usual_pause) == (times[-1] / 1000, 15 * 3600)
+def test_a_part_of_a_site_can_be_accepted_as_it_is_and_the_next_fault_still_opens():
+    site = Site(warm=0)
+    with_empty_videos(site, 200)
+    (opened,) = site.incidents
+    assert (opened.cause, opened.scope) == ("empty", "/video/")
+    assert site.decide("accept", incident=opened.id).closed == [opened.id]
+    assert {verdict.incident for verdict in with_empty_videos(site, 500)} == {None}
+    with_empty_videos(site, 30, garbled)
+    with_empty_videos(site, 30, lambda page: {"text": ""})
+    assert site.events == ["empty", "accepted", "garbled", "empty"]
+
+
+def test_an_open_incident_in_one_part_does_not_hide_the_same_fault_in_the_rest():
+    site = Site(warm=0)
+    with_empty_videos(site, 200)
+    with_empty_videos(site, 30, lambda page: {"text": ""})
+    assert [(event.cause, event.scope) for event in site.incidents] == [("empty", "/video/"), ("empty", None)]
+
+
+def test_a_share_that_was_accepted_opens_again_when_it_grows():
+    site = Site()
+
+    def sometimes_empty(page):
+        return {"text": ""} if site.rng.random() < 0.3 else {}
+
+    site.crawl(200, sometimes_empty)
+    site.decide("accept")
+    site.crawl(1000, sometimes_empty)
+    assert site.events == ["empty", "accepted"]
+    site.crawl(30, lambda page: {"text": ""})
+    assert site.events[2:] == ["empty"]
+
+
+def test_accepted_damage_is_no_longer_flagged():
+    site = Site()
+    site.crawl(50, teaser)
+    site.decide("accept", incident=site.incidents[0].id)
+    assert "truncated" not in codes(site.crawl(1000, teaser))
+    assert site.events[:2] == ["truncated", "accepted"]
+    assert "truncated" not in site.events[2:]
+
+
+@pytest.mark.parametrize(
+    ("url", "prefixes"),
+    [
+        ("https://example.com/news/sport/2025/3/match", ["/news/", "/news/sport/"]),
+        ("https://example.com/a/b/c/d/e", ["/a/", "/a/b/", "/a/b/c/"]),
+        ("https://example.com/the-slug/", []),
+        ("https://example.com/?next=/a/b", []),
+        ("no address", []),
+        (None, []),
+    ],
+)
+def test_a_scope_is_made_of_folders(url, prefixes):
+    assert prefixes_of(url) == prefixes

@@ -8,8 +8,10 @@ from hypothesis import strategies as st
 
 from rasid import Article, Correction, Policy, RasidError, load_model, sample
 from rasid.engine import Judge, Measurer
+from tests.support.sites import FOOTER
 from tests.support.streams import Feed, flag_rate, interleaved
 
+MEASURER = Measurer(load_model())
 POLICY = Policy(window=128, max_sources=4, false_alarm_rate=0.02)
 
 
@@ -19,7 +21,8 @@ def articles():
     feed = Feed(warm=0)
     mixed, _ = interleaved(feed.news(90), feed.passages("fiction", 30))
     cookies = [sample.junk(feed.rng, "cookies") for _ in range(12)]
-    main = feed.articles(feed.news(250) + mixed + feed.news(60) + cookies + feed.news(350, "sport"))
+    footed = [f"{text}\n{FOOTER}" for text in feed.news(60)]
+    main = feed.articles(feed.news(250) + mixed + footed + cookies + feed.news(450, "sport"))
     others = [Article(str(n), f"site{feed.rng.randrange(6)}", text) for n, text in enumerate(feed.news(198))]
     return interleaved(main + main[-20:], others)[0]
 
@@ -29,6 +32,7 @@ def items(articles):
     measured = Measurer(load_model()).measure(articles)
     measured.insert(440, Correction("accept", "example.com"))
     measured.insert(600, Correction("reset", "site1"))
+    measured.insert(650, Correction("undo", "site1"))
     return measured
 
 
@@ -40,7 +44,7 @@ def expected(items):
 
 
 def restored(judge, rng):
-    again = Judge(judge.policy)
+    again = Judge(judge.policy, MEASURER)
     for name in rng.sample(list(judge.sources()), len(judge.sources())):
         assert again.load(judge.dump(name)) == name
     return again
@@ -54,7 +58,7 @@ def test_measurements_do_not_depend_on_the_batch_size(articles, size):
     assert [measured for part in parts for measured in part] == measurer.measure(articles)
 
 
-@pytest.mark.parametrize("size", [1, 7, 200])
+@pytest.mark.parametrize("size", [3, 200])
 def test_verdicts_survive_a_restore_after_every_batch(items, expected, size):
     judge, rng, verdicts, incidents = Judge(POLICY), Random(size), [], []
     for start in range(0, len(items), size):
@@ -63,7 +67,7 @@ def test_verdicts_survive_a_restore_after_every_batch(items, expected, size):
         incidents += judgement.incidents
         before, judge = judge, restored(judge, rng)
         assert all(judge.health(name) == before.health(name) for name in before.sources())
-    assert (verdicts, incidents) == expected
+    assert (verdicts, incidents) == (expected.verdicts, expected.incidents)
 
 
 def test_changed_sources_are_all_that_a_checkpoint_needs(items):

@@ -8,9 +8,9 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from rasid.arabic.letters import normalise
-from rasid.checks import recurrence
 from rasid.checks.check import Batch, Check, Finding, Setup, require_same_shapes
-from rasid.checks.recurrence import MOST_BUCKETS, SENT_COLUMNS, UNUSABLE, count_in, find, new_table
+from rasid.checks.memory import recurrence
+from rasid.checks.memory.recurrence import MOST_BUCKETS, SENT_COLUMNS, UNUSABLE, count_in, find, new_table
 from rasid.incidents.case import Case
 from rasid.incidents.state import IncidentState
 from rasid.records import Article, Reason, SourceHealth
@@ -117,7 +117,7 @@ class Boilerplate(Check[Lines, Learned]):
     def _quote(self, case: Case, part: Lines, found: Sequence[list[int]]) -> dict[str, list[Quote]]:
         """Keep a quote of each sentence, and return those that are new by the key of their incident.
 
-        New sentences that stand together, such as those of one advert, share an incident.
+        New sentences that stand together, such as those of one advert, share an incident until it opens.
         """
         state, new, run_key, run_end = self.state, dict[str, list[Quote]](), None, -1
         for key, start, end, words, is_new in found:
@@ -138,8 +138,9 @@ class Boilerplate(Check[Lines, Learned]):
                         self.setup.incidents.start(quote.incident, case)
             quote.last_seen = state.articles
             if quote.incident:
-                run_key = quote.incident
-                new.setdefault(run_key, []).append(quote)
+                new.setdefault(quote.incident, []).append(quote)
+                incident = self.setup.incidents.get(quote.incident)
+                run_key = quote.incident if incident and incident.cause is None else None
         return new
 
     def _follow(self, case: Case, new: dict[str, list[Quote]]) -> None:

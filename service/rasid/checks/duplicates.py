@@ -6,8 +6,20 @@ import numpy as np
 
 from rasid.checks.check import Batch, Check, Finding, require_same_shapes
 from rasid.checks.fingerprints import hash_of
-from rasid.checks.identity import Identity, identities
-from rasid.checks.seen import COPY, EDIT, NEW, POLL, REMEMBERED, Seen, grown, look_up, name_of, new_seen, remember
+from rasid.checks.memory.identity import Identity, identities
+from rasid.checks.memory.seen import (
+    COPY,
+    EDIT,
+    NEW,
+    POLL,
+    REMEMBERED,
+    Seen,
+    grown,
+    look_up,
+    name_of,
+    new_seen,
+    remember,
+)
 from rasid.incidents.case import Case
 from rasid.records import Article, Reason
 
@@ -55,7 +67,7 @@ class Duplicates(Check[Identity, Seen]):
         shared = case.status != "unusable" or "repeated_body" in codes
         name = (case.duplicate_of or case.article.id).encode(errors="surrogatepass")
         hashes = part.id if part.content else part.exact, part.content, part.body, part.sketch, part.address
-        if remember(self.state, kind, place, *hashes, shared, flawed, name):
+        while not remember(self.state, kind, place, *hashes, shared, flawed, name):
             self.state = grown(self.state)
 
     def load(self, stored: Seen) -> None:
@@ -68,7 +80,7 @@ class Duplicates(Check[Identity, Seen]):
         articles = np.roll(arrays[1], -int(counts[1:].sum())).tolist()
         bodies = [body for body in arrays[3][:_FORMAT_1_BODIES].tolist() if body]
         for name, body in [(each, 0) for each in articles] + [(n, body) for body in bodies for n in (2, 4)]:
-            if remember(self.state, NEW, -1, name, 0, body, 0, 0, True, 0, b""):
+            while not remember(self.state, NEW, -1, name, 0, body, 0, 0, True, 0, b""):
                 self.state = grown(self.state)
 
 

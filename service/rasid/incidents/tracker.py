@@ -17,6 +17,7 @@ from rasid.records import Cause, Incident, Reason, Resolution
 
 _OPEN_AT = 6.0  # evidence: six faulty articles close together
 _OPEN_ANYWAY = 11.0  # until then, an incident waits while its scope is likely but not sure
+_LIKELY = 2.0  # from this evidence on, an article with a provisional reason is not learned
 _GOOD = -1 / 16  # the weight of a good article, so a fault in under 1 article of 17 opens no incident
 _LAPSE = 2000  # records after which a fault that has not come again is over, even if its part of the site is silent
 _WIDESPREAD = 0.4  # the share of damaged articles at which the others are probably damaged too
@@ -137,6 +138,7 @@ class Incidents:
             if state.cause or (not provisional and (not exemption or case.status == "unusable")):
                 case.reasons.append(reason)
                 case.damaged = True
+            case.damaged |= state.evidence >= _LIKELY and not exemption
         for state in self.tracked.faults:
             if state.id not in counted:
                 self._count_other(state, prefixes, case)

@@ -5,8 +5,8 @@ from typing import Any
 from msgspec import Struct, convert
 
 from rasid.checks.context import OUTLIERS_KEY, SHIFT_KEY, Profile
-from rasid.checks.identity import Identity
 from rasid.checks.measurement import Measurement, Parts
+from rasid.checks.memory.identity import Identity
 from rasid.incidents.case import Fingerprints
 from rasid.incidents.state import IncidentState
 from rasid.policy import Policy

@@ -53,9 +53,11 @@ def grown(seen: Seen) -> Seen:
 def name_of(seen: Seen, place: int) -> str:
     """The id of a record's first copy; empty if it is no longer kept."""
     start, size = seen.details[place, _NAME_AT:].tolist()
-    if (int(seen.counts[_NAMED]) - start) & 0xFFFFFFFF > len(seen.names):
+    named = int(seen.counts[_NAMED])
+    age = named - start & 0xFFFFFFFF
+    if age > len(seen.names):
         return ""
-    start = (int(seen.counts[_NAMED]) - ((int(seen.counts[_NAMED]) - start) & 0xFFFFFFFF)) % len(seen.names)
+    start = (named - age) % len(seen.names)
     name = seen.names[start : start + size].tobytes()
     return (name + seen.names[: size - len(name)].tobytes()).decode(errors="surrogatepass")
 
@@ -100,14 +102,16 @@ def remember(
     flawed: int,
     first_copy: bytes,
 ) -> bool:
-    """Add a record that `look_up` matched so. Returns whether the rings must now grow.
+    """Add a record that `look_up` matched so. Returns False if the rings must grow first.
 
     A record that keeps coming is written again before the ring forgets it.
     """
     counts, size, addresses = seen.counts, len(seen.ids), int(shared)
+    if size < REMEMBERED and (counts[_RECORDS] == size or counts[_NAMED] + len(first_copy) > len(seen.names)):
+        return False
     if kind == POLL:
         if counts[_RECORDS] - 1 - match & size - 1 < REMEMBERED * 3 // 4:
-            return False
+            return True
         addresses, flawed = seen.addresses[match], seen.flawed[match]
     elif kind in (COPY, WALL):
         known = False
@@ -120,8 +124,7 @@ def remember(
     seen.ids[place], seen.contents[place] = name, content
     seen.bodies[place] = body if shared and kind != POLL and kind != COPY else 0
     seen.addresses[place], seen.flawed[place] = addresses, flawed
-    # While the rings may still grow, names must not wrap round.
-    fits = len(first_copy) <= len(seen.names) - counts[_NAMED] * (size < REMEMBERED)
+    fits = len(first_copy) <= len(seen.names)
     details[place, _SKETCH], details[place, _ADDRESS] = sketch, address
     details[place, _NAME_AT], details[place, _NAME_SIZE] = counts[_NAMED], len(first_copy) * fits
     at = counts[_NAMED] % len(seen.names)
@@ -130,7 +133,7 @@ def remember(
         at = (at + 1) * (at + 1 < len(seen.names))
     counts[_NAMED] += len(first_copy) * fits
     counts[_RECORDS] += 1
-    return bool(size < REMEMBERED and (counts[_RECORDS] == size or 2 * counts[_NAMED] > len(seen.names) or not fits))
+    return True
 
 
 @kernel

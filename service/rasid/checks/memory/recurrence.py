@@ -64,6 +64,7 @@ def find(table: Table, packed: bytes, now: int, found: NDArray[np.int64]) -> int
     for row in range(len(rows)):
         prefetch(table, _bucket(table, rows[row, KEY]) * 4)
     count = own = repeated = changed_figures = 0
+    framed = False
     for row in range(len(rows)):
         sentence, entry = rows[row], _entry(table, rows[row, KEY], now)
         if entry < 0:
@@ -73,8 +74,10 @@ def find(table: Table, packed: bytes, now: int, found: NDArray[np.int64]) -> int
         times, changed = facts & _COUNT, facts >> 16 != sentence[VALUES] & 0xFFFF
         share = times / max(now - first, 1)
         common = times >= _LEAST_COUNT and share >= _COMMON_SHARE
-        own += sentence[WORDS] * (not common)
-        repeated += sentence[WORDS] * (not common and times >= _TEMPLATE_COUNT)
+        on_every_page = common or (times >= _TEMPLATE_COUNT and share == 1)
+        own += sentence[WORDS] * (not on_every_page)
+        repeated += sentence[WORDS] * (not on_every_page and times >= _TEMPLATE_COUNT)
+        framed |= on_every_page
         changed_figures += sentence[FIGURES] * changed
         fixed = not changed and not facts & _VARIES and sentence[WORDS] >= _SHORT_WORDS
         if common or (fixed and times >= _LEAST_COUNT and share >= _LEAST_SHARE):
@@ -82,7 +85,7 @@ def find(table: Table, packed: bytes, now: int, found: NDArray[np.int64]) -> int
             found[count, FOUND_START], found[count, FOUND_END] = sentence[START], sentence[END]
             found[count, FOUND_NEW] = first * share >= _EXPECTED_EARLIER and not facts & _IN_JUNK
             count += 1
-    if (count and own < _LEAST_OWN_WORDS) or (repeated and repeated >= _TEMPLATE_SHARE * own):
+    if (framed and own < _LEAST_OWN_WORDS) or (repeated and repeated >= _TEMPLATE_SHARE * own):
         return 0 if changed_figures >= BULLETIN_FIGURES else UNUSABLE
     return count
 

@@ -1,0 +1,1 @@
+"""The tables in which the checks for duplicates and boilerplate remember what has come."""
