@@ -48,6 +48,7 @@ class Measurer:
                 article.published,
                 article.input,
                 article.timestamp,
+                article.extracted,
                 tail=article.text[CHECKED_CHARS:],
                 fingerprints=hashes,
                 category=category,

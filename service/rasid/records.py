@@ -33,7 +33,10 @@ class Position(Struct, frozen=True, gc=False):
 
 
 class Article(Struct, gc=False):
-    """One article, whatever crawler it came from. `timestamp` is Kafka's, in milliseconds."""
+    """One article, whatever crawler it came from. `timestamp` is Kafka's, in milliseconds.
+
+    `extracted` means that Rasid took the text out of a page.
+    """
 
     id: str
     source: str
@@ -43,6 +46,7 @@ class Article(Struct, gc=False):
     published: Any = None
     input: Position | None = None
     timestamp: int | None = None
+    extracted: bool = False
 
     @property
     def excerpt(self) -> str:
