@@ -46,10 +46,10 @@ def _find_all(scanned: Scan, found: Repeats, latest: NDArray[np.uint32]) -> None
             earlier, latest[slot] = np.uint32(min(latest[slot], token)), token
             token += 1
             if (words[earlier] == words[at]) & (earlier != at):
-                length = _match(scanned, earlier, at, end)
+                length = _match(scanned, int(earlier), token - 1, end)
                 if length >= _SHORTEST:
                     found.words[text] += length
-                    token = at + length
+                    token += length - 1
                     if length > longest:
                         longest, found.starts[text], found.ends[text] = (
                             length,

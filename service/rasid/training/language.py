@@ -54,8 +54,7 @@ def fit(counts: Counts) -> dict[str, Any]:
     symbols = {word: _symbols(counts.spellings[word]) for word in used}
     running = np.concatenate([symbols[word][2:] for word in used])
     weights = np.repeat(list(used.values()), [len(symbols[word]) - 2 for word in used])
-    chance = np.bincount(running, weights, SYMBOLS) + 1
-    chance /= chance.sum()
+    chance = (np.bincount(running, weights, SYMBOLS) + 1.0) / (weights.sum() + SYMBOLS)
     trigrams = _units(_trigram_probabilities(list(symbols.values()), chance) / chance)
     words, total = [word for word, _ in counts.bodies.most_common(_WORDS)], counts.bodies.total()
     evidence = _units(np.array([used[word] / total / chance[symbols[word][2:]].prod() for word in words]))

@@ -225,7 +225,7 @@ class Outline:
 
 def render(lines: Iterable[Line]) -> str:
     """Plain text: a blank line around paragraphs and headings, list items indented, and two tabs between cells."""
-    parts = []
+    parts: list[str] = []
     for line in lines:
         text = line.text
         if not line.is_preformatted:
