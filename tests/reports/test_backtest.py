@@ -53,25 +53,41 @@ def incident(source="s", id="1", text="نص"):
 
 def test_the_samples_page_shows_what_the_verdicts_say(tmp_path):
     records = "".join(json.dumps(record) + "\n" for record in sample.records())
-    result = CliRunner().invoke(main, ["score", "-", "--report", str(tmp_path / "r.html")], input=records)
+    outputs = ["--report", str(tmp_path / "r.html"), "--incidents", str(tmp_path / "i.jsonl")]
+    result = CliRunner().invoke(main, ["score", "-", *outputs], input=records)
     verdicts = [json.loads(line) for line in result.stdout.splitlines()]
-    flags = [each for each in verdicts if each["flagged"] and each["anomaly"]]
+    events = [json.loads(line) for line in (tmp_path / "i.jsonl").read_text(encoding="utf-8").splitlines()]
+    opened = [event for event in events if event["event"] == "opened"]
+    flags = [v for v in verdicts if v["flagged"] and {each["code"] for each in v["reasons"]} <= {"style", "vocabulary"}]
     top = max((each for each in flags if each["source"] == stream.BROKEN_SOURCE), key=lambda v: v["anomaly"]["score"])
     with open_page(tmp_path / "r.html") as page:
         figures = dict(zip(page.texts(".figures dt"), page.texts(".figures dd"), strict=True))
-        assert (figures["Records"], figures["Incidents"]) == (f"{len(verdicts):,}", "1")
+        assert (figures["Records"], figures["Incidents"]) == (f"{len(verdicts):,}", str(len(opened)))
         assert figures["Out of context"] == str(len(flags))
-        assert page.texts("h2")[0] == stream.BROKEN_SOURCE
-        assert page.texts("#source-1 .incident .tag") == ["repeated_body", "recovered"]
-        assert page.texts("#source-1 .labels bdi")[0] == "politics"
-        assert page.texts("#source-1 .flag .title")[0] == top["title"]
-        assert page.texts("#source-1 .flag .words")[0].split() == top["reasons"][-1]["words"]
+        this = f"#source-{page.texts('h2').index(stream.BROKEN_SOURCE) + 1}"
+        assert page.texts(f"{this} .incident .tag")[:2] == ["Same text again", "Recovered"]
+        assert "have the same body" in page.texts(f"{this} .incident .summary")[0]
+        assert page.texts(f"{this} .labels bdi")[0] == "politics"
+        assert page.texts(f"{this} .flag .title")[0] == top["title"]
+        assert page.texts(f"{this} .flag .words")[0].split() == next(r["words"] for r in top["reasons"] if "words" in r)
         directions = page.evaluate(
             "[...document.querySelectorAll('.excerpt')].map(e => [e.textContent, getComputedStyle(e).direction])"
         )
         assert {(bool(re.search("[ء-ي]", text)), way) for text, way in directions} == {(True, "rtl"), (False, "ltr")}
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
         assert page.problems() == []
+
+
+def test_damage_is_shown_with_its_scope_quote_topic_and_genre(tmp_path):
+    report, reasons = Backtest(Policy()), [Reason("markup", quote="<br>")]
+    damaged = verdict(text="نص <br> نص", flagged=True, reasons=reasons, category=Category("x", 1, "weather", 1, "list"))
+    report.add(damaged, [replace(incident(), cause="markup", scope="/a/", summary="It broke.", reasons=reasons)])
+    (tmp_path / "r.html").write_text(report.page([]), encoding="utf-8")
+    with open_page(tmp_path / "r.html") as page:
+        assert page.texts(".incident .tag, .summary") == ["Markup in the text", "Open", "/a/", "It broke."]
+        assert page.texts(".fault blockquote, .fault mark") == ["<br>", "<br>"]
+        assert page.texts(".topics bdi, .genres bdi") == ["Weather", "List"]
+        assert '<dt>Damaged</dt><dd class="bad">1</dd>' in report.page([])
 
 
 def test_hostile_text_stays_text_wherever_it_is_shown(tmp_path):
@@ -100,7 +116,7 @@ def test_a_long_history_keeps_its_counts_its_peaks_and_its_size(records):
     assert {index for index, span in enumerate(kept.spans) if span.flagged} == {each // kept.stride for each in rare}
     assert [number - 1 for number, _ in kept.flags] == sorted(rare, reverse=True)[: history.MAX_FLAGS]
     chart = Timeline(kept)
-    assert all(chart.top <= y < chart.threshold and chart.left < x < chart.right for x, y in chart.flagged)
+    assert all(chart.top <= y < chart.threshold and 0 <= x <= 100 for x, y in chart.flagged)
     assert all(chart.threshold < y <= chart.bottom for _, y in chart.ordinary)
 
 
@@ -112,7 +128,7 @@ def test_an_incident_spans_its_records():
         if number in events:
             kept.note(events[number])
     (episode,) = kept.episodes.values()
-    assert (episode.began, episode.opened, episode.closed, episode.event.resolution) == (15, 20, 50, "recovered")
+    assert (episode.began, episode.closed, episode.event.resolution) == (15, 50, "recovered")
 
 
 def test_endless_sources_leave_the_page_small_the_totals_right_and_a_late_busy_source_in_it():

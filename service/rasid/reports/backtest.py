@@ -3,17 +3,15 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from rasid.arabic.features import FEATURES
 from rasid.policy import Policy
 from rasid.records import Incident, Verdict
-from rasid.reports.charts import Timeline, label_mix
+from rasid.reports.charts import Timeline, mixes
 from rasid.reports.history import History
 from rasid.reports.page import render
 
 MAX_FOLLOWED = 4000
 MAX_LISTED = 200
 MAX_DETAILED = 30
-_COLOURS = 9
 _FILES_NAMED = 5
 
 
@@ -38,14 +36,15 @@ class Backtest:
     def page(self, files: Sequence[str], unread: int = 0, complete: bool = True) -> str:
         """The report as HTML. `unread` counts the records that got no verdict."""
         sources = sorted(self._sources.values(), key=_concern, reverse=True)
-        totals, labels = Counter(self._dropped), Counter[str]()
+        totals, overall = Counter(self._dropped), History("", 0)
         for history in sources:
-            totals.update(_counts(history))
-            labels.update(history.labels)
-        colours = [label for label, _ in labels.most_common(_COLOURS)]
+            totals.update(history.counts)
+            overall.labels.update(history.labels)
+            overall.topics.update(history.topics)
+            overall.genres.update(history.genres)
         return render(
             "backtest.html",
-            styles=["backtest.css"],
+            styles=["parts.css"],
             files=[*files[:_FILES_NAMED], *([f"{len(files) - _FILES_NAMED:,} more"] if files[_FILES_NAMED:] else [])],
             complete=complete,
             unread=unread,
@@ -55,23 +54,19 @@ class Backtest:
             followed=len(sources),
             any_dropped=bool(self._dropped),
             listed=sources[:MAX_LISTED],
-            detailed=[(each, Timeline(each), label_mix(each.labels, colours)) for each in sources[:MAX_DETAILED]],
-            features={feature.name: feature.description for feature in FEATURES},
+            detailed=[(each, Timeline(each), mixes(each, overall)) for each in sources[:MAX_DETAILED]],
         )
 
     def _follow(self, source: str) -> History:
         if len(self._sources) == MAX_FOLLOWED:
             by_size = sorted(self._sources.values(), key=lambda each: (each.incidents > 0, each.records))
             for history in by_size[: MAX_FOLLOWED // 2]:
-                self._dropped.update(_counts(self._sources.pop(history.name)))
+                self._dropped.update(self._sources.pop(history.name).counts)
         history = self._sources[source] = History(source, self._policy.rate_for(source))
         return history
 
 
-def _counts(history: History) -> dict[str, int]:
-    return {"records": history.records, "flagged": history.flagged, "incidents": history.incidents, **history.statuses}
-
-
 def _concern(history: History) -> tuple[int, int, int]:
     """The order of the page: sources with incidents first, then those with the most flags."""
-    return history.incidents, history.flagged + history.statuses["unusable"], history.records
+    counts = history.counts
+    return history.incidents, counts["out_of_context"] + counts["damaged"] + counts["unusable"], history.records

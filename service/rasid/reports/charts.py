@@ -1,15 +1,16 @@
-"""The geometry of a backtest's charts. The template draws them as SVG."""
+"""The geometry of the charts, which `parts.html` draws as SVG. Across, it is in percent; down, in pixels."""
 
 import math
+import re
 from collections import Counter
 from typing import NamedTuple
 
-from rasid.reports.history import RAREST, History, rarity
+from rasid.reports.history import RAREST, History, Outcome, rarity
 
-LEFT, RIGHT = 96, 1066
-TOP, BOTTOM = 26, 186
-_DATE_CHARS = 10
+TOP, BOTTOM = 20, 180
+_COLOURS = 9  # in base.css, with one more for all the rest
 _STEADY_MEAN = 8  # records in a span; the mean of fewer is noise
+_DATE = re.compile(r"(\d{4}-\d\d-\d\d)(?:[T ](\d\d:\d\d))?")
 
 
 class Tick(NamedTuple):
@@ -27,24 +28,27 @@ class Band(NamedTuple):
 class Timeline:
     """A source's scores in order of arrival, on the scale of rarity, where its threshold is a straight line."""
 
-    left, right, top, bottom = LEFT, RIGHT, TOP, BOTTOM
+    top, bottom = TOP, BOTTOM
 
     def __init__(self, history: History) -> None:
         self._history = history
         self.threshold = self._y(rarity(history.budget))
-        self.rows = [Tick(self._y(power), f"1 in {10**power:,}") for power in range(1, RAREST + 1)]
+        self.rows = [Tick(self._y(power), f"{10**power:,}") for power in range(1, RAREST + 1)]
         self.ordinary: list[tuple[float, float]] = []
         self.flagged: list[tuple[float, float]] = []
+        self.damaged: list[Band] = []
         self.unusable: list[Band] = []
         self.mean = ""
         drawing = False
         for index, span in enumerate(history.spans):
             band = self._band(index * history.stride, (index + 1) * history.stride, "")
-            middle = round(band.x + band.width / 2, 1)
+            middle = round(band.x + band.width / 2, 2)
             if span.scored:
                 (self.flagged if span.flagged else self.ordinary).append((middle, self._y(span.peak)))
             if span.scored and history.stride >= _STEADY_MEAN:
                 self.mean += f"{'L' if drawing else 'M'}{middle} {self._y(span.total / span.scored)}"
+            if span.damaged:
+                self.damaged.append(band)
             if span.unusable:
                 self.unusable.append(band)
             drawing = span.scored > 0
@@ -54,7 +58,7 @@ class Timeline:
         """The first run of records that were learned but not yet scored."""
         history = self._history
         spans = next((index for index, span in enumerate(history.spans) if span.scored), len(history.spans))
-        return self._band(0, spans * history.stride if history.statuses["warming"] else 0, "")
+        return self._band(0, spans * history.stride if history.outcomes[Outcome.WARMING] else 0, "")
 
     @property
     def incidents(self) -> list[Band]:
@@ -64,22 +68,21 @@ class Timeline:
 
     @property
     def columns(self) -> list[Tick]:
-        """Round record numbers, each with the date of the article there if it starts with one."""
+        """Round record numbers, each with the date of the article there, or with its time if all are of one day."""
         history = self._history
         power = 10 ** math.floor(math.log10(max(1, history.records / 8)))
         step = next(power * factor for factor in (1, 2, 5, 10) if power * factor * 8 >= history.records)
-        ticks = []
-        for number in range(0, history.records, step):
-            published = history.spans[number // history.stride].published
-            date = published[:_DATE_CHARS] if isinstance(published, str) and published[:4].isdecimal() else ""
-            ticks.append(Tick(self._x(number), f"{number:,}", date))
-        return ticks
+        numbers = range(0, history.records, step)
+        dates = [_DATE.match(str(history.spans[number // history.stride].published)) for number in numbers]
+        one_day = len({date[1] for date in dates if date}) == 1
+        notes = [(one_day and date[2]) or date[1] if date else "" for date in dates]
+        return [Tick(self._x(number), f"{number:,}", note) for number, note in zip(numbers, notes, strict=True)]
 
     def _band(self, start: int, end: int, label: str) -> Band:
-        return Band(self._x(start), round(self._x(min(end, self._history.records)) - self._x(start), 1), label)
+        return Band(self._x(start), round(self._x(min(end, self._history.records)) - self._x(start), 2), label)
 
     def _x(self, records: int) -> float:
-        return round(LEFT + (RIGHT - LEFT) * records / self._history.records, 1)
+        return round(100 * records / self._history.records, 2)
 
     @staticmethod
     def _y(height: float) -> float:
@@ -87,19 +90,31 @@ class Timeline:
 
 
 class Slice(NamedTuple):
-    label: str
+    """`label` is None for all that have no colour of their own."""
+
+    label: str | None
     start: float
     share: float
     colour: int
 
 
-def label_mix(counts: Counter[str], colours: list[str]) -> list[Slice]:
-    """The slices of a bar, largest first. Labels that are not in `colours` share the last one."""
-    slices = [(label, count, colours.index(label)) for label, count in counts.most_common() if label in colours]
-    if others := counts.total() - sum(count for _, count, _ in slices):
-        slices.append(("others", others, len(colours)))
-    mix, start = [], 0.0
-    for label, count, colour in slices:
-        mix.append(Slice(label, start, count / counts.total(), colour))
-        start += mix[-1].share
-    return mix
+def mix(counts: Counter[str], overall: Counter[str]) -> list[Slice]:
+    """The slices of a bar, largest first. The commonest labels of `overall` have the same colour in every bar."""
+    colours = {label: colour for colour, (label, _) in enumerate(overall.most_common(_COLOURS))}
+    shown = [(label, count) for label, count in counts.most_common() if label in colours]
+    others = counts.total() - sum(count for _, count in shown)
+    slices, start = [], 0.0
+    for label, count in [*shown, *([(None, others)] if others else [])]:
+        slices.append(Slice(label, start, count / counts.total(), colours.get(label or "", _COLOURS)))
+        start += slices[-1].share
+    return slices
+
+
+def mixes(history: History, overall: History | None = None) -> dict[str, list[Slice]]:
+    """A source's bars of topics, genres and labels."""
+    overall = overall or history
+    return {
+        "topic": mix(history.topics, overall.topics),
+        "genre": mix(history.genres, overall.genres),
+        "label": mix(history.labels, overall.labels),
+    }
