@@ -1,6 +1,11 @@
-"""`rasid feed`, `accept` and `reset`, on real Kafka."""
+"""`rasid feed`, `accept`, `reset` and `undo`, on real Kafka."""
 
 import gzip
+import os
+import pty
+import subprocess
+import sys
+from contextlib import suppress
 from random import Random
 
 import pytest
@@ -67,6 +72,42 @@ def test_reset_comes_after_all_that_was_sent_before_it(running):
     running.send(news("old.example", 1))
     running.settle()
     assert [verdict["status"] for verdict in verdicts_of(running, "old.example")[-2:]] == ["scored", "warming"]
+
+
+def test_a_dry_run_changes_nothing_and_undo_takes_back_the_accept_of_an_incident(running):
+    def run(*arguments):
+        result = running.command(arguments[0], "empty.example", *arguments[1:])
+        return result.stdout + result.stderr
+
+    def events():
+        return [each for each in running.outputs("incidents") if each["source"] == "empty.example"]
+
+    running.send(news("empty.example", 60) + [{"id": str(n), "source": "empty.example", "text": ""} for n in range(12)])
+    assert "has nothing to undo" in run("undo")
+    (opened,) = events()
+    assert "has no open incident" in run("accept", "--incident", "0")
+    assert f"It would close 1 incident: {opened['id']}." in run("accept", "--dry-run")
+    assert f"It closed 1 incident: {opened['id']}." in run("accept", "--incident", opened["id"])
+    assert run("undo", "--dry-run") == "Would take back the latest accept of empty.example.\n"
+    assert run("undo") == "Took back the latest accept of empty.example.\n"
+    assert [each.get("resolution") for each in events()] == [None, "accepted", None]
+
+
+def test_at_a_terminal_reset_asks_first(running):
+    running.send(news("asked.example", 5))
+    for answer, status, last in ((b"n\n", 1, "Aborted"), (b"y\n", 0, "Forgot asked.example and its 5 records")):
+        ours, theirs = pty.openpty()
+        os.write(ours, answer)
+        command = [sys.executable, "-m", "rasid", "reset", "asked.example"]
+        result = subprocess.run(command, env=running.environment(), stdin=theirs, stdout=theirs, stderr=theirs)
+        os.close(theirs)
+        shown = b""
+        with suppress(OSError), os.fdopen(ours, "rb", buffering=0) as terminal:
+            while part := terminal.read(4096):
+                shown += part
+        before, _, after = shown.decode().partition("Go ahead?")
+        assert "Would forget asked.example and its 5 records" in before
+        assert (result.returncode, last in after) == (status, True)
 
 
 def test_a_misspelt_source_is_an_error(running):

@@ -1,21 +1,25 @@
-"""What `rasid accept` and `rasid reset` share."""
+"""What `rasid accept`, `rasid reset` and `rasid undo` share."""
 
+import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import replace
 from rich.console import Console
 
 from rasid.cli.kafka_options import deployment_options, load_cluster
 from rasid.cli.options import Command, config_option
-from rasid.cli.terminal import safe
+from rasid.cli.terminal import print_table, safe
 from rasid.errors import RasidError
 from rasid.intake.limits import MAX_ID_CHARS
-from rasid.records import Correction
+from rasid.records import Correction, Receipt
 
 if TYPE_CHECKING:
-    from rasid.records import Receipt
+    from rasid.control.remote import Remote
 
+_dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 _now_option = click.option("--now", is_flag=True, help="Go ahead of the input records that no worker has read yet.")
 _wait_option = click.option(
     "--wait",
@@ -25,29 +29,69 @@ _wait_option = click.option(
     metavar="SECONDS",
     help="How long to wait for a worker.",
 )
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first. Only a terminal is ever asked.")
 
 
 def correction_options(command: Command) -> Command:
-    for option in (_wait_option, _now_option, deployment_options, config_option):
+    for option in (_wait_option, _now_option, _dry_run_option, deployment_options, config_option):
         command = option(command)
     return command
 
 
-def correct(correction: Correction, config: Path | None, now: bool, wait: float, **flags: Any) -> "Receipt | None":
-    """Send a correction after all input so far. Return its receipt, or say that it is queued and return None."""
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def correct(
+    correction: Correction,
+    describe: Callable[[Receipt], str],
+    config: Path | None,
+    dry_run: bool,
+    now: bool,
+    wait: float,
+    ask: bool = False,
+    **flags: Any,
+) -> None:
+    """Send a correction after all input so far, and print what `describe` says of its receipt.
+
+    With `ask`, somebody at a terminal first sees the receipt of a dry run, and is asked.
+    """
     from rasid.control import corrections
     from rasid.control.remote import connected
 
-    for text in (correction.source, correction.id):
+    for text in (correction.source, correction.id, correction.incident):
         if text is not None and not 0 < len(text.encode(errors="ignore").decode()) == len(text) <= MAX_ID_CHARS:
             raise RasidError("give the source and the id as a verdict has them")
-    with connected(load_cluster(config, **flags)) as remote, Console(stderr=True).status("Sending") as status:
+    ask = ask and sys.stdin.isatty() and sys.stdout.isatty()
+    with connected(load_cluster(config, **flags)) as remote:
         if not now:
-            corrections.wait_for_inputs(remote, wait, lambda left: status.update(f"{left:,} input records come first"))
-        status.update("Waiting for the worker")
-        receipt = corrections.send(remote, correction, wait)
+            with Console(stderr=True).status("Sending") as status:
+                corrections.wait_for_inputs(remote, wait, lambda n: status.update(f"{n:,} input records come first"))
+        if dry_run or ask:
+            preview = _send(remote, replace(correction, dry_run=True), wait, describe)
+            if dry_run and preview is None:
+                raise RasidError(f"no worker answered in {wait:g} s, so there is no preview; nothing has changed")
+            if dry_run or (preview and not corrections.has_effect(preview)):
+                return
+            click.confirm("Go ahead?" if preview else "No worker answered. Send it without a preview?", abort=True)
+        if _send(remote, correction, wait, describe) is None:
+            click.echo("Sent, but not applied yet. It is queued in Kafka, and a worker will apply it in its turn.")
+
+
+def _send(remote: "Remote", correction: Correction, wait: float, describe: Callable[[Receipt], str]) -> Receipt | None:
+    from rasid.control import corrections
+
+    with Console(stderr=True).status("Waiting for the worker"):
+        _, receipt = corrections.send(remote, correction, wait)
     if receipt is None:
-        click.echo("Sent, but not applied yet. It is queued in Kafka, and a worker will apply it in its turn.")
-    elif not receipt.known:
-        raise RasidError(f"there is no source {safe(correction.source)}; give its name as its verdicts have it")
+        return None
+    if not receipt.known:
+        raise RasidError(f"there is no source {safe(correction.source)}; `rasid sources` lists their names")
+    click.echo(describe(receipt))
+    if receipt.closed:
+        verb = "It would close" if correction.dry_run else "It closed"
+        click.echo(f"{verb} {counted(len(receipt.closed), 'incident')}: {safe(', '.join(receipt.closed))}.")
+    if correction.dry_run and receipt.examples:
+        rows = [(example.id, example.title or example.excerpt) for example in receipt.examples]
+        print_table(("id", "title"), rows, f"The latest {len(rows)}:" if receipt.released > len(rows) else None)
     return receipt

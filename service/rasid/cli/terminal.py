@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 
 import click
+import msgspec
 from rich.cells import cell_len, get_character_cell_size
 
 from rasid.errors import RasidError
@@ -19,6 +20,8 @@ _MARKS = re.compile("[\u061c\u200e\u200f\ufeff]")
 _GAP = "  "
 _WIDEST_CELL = 60
 _NARROWEST_LAST = 24
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON Lines.")
 
 
 def safe(text: str) -> str:
@@ -43,6 +46,12 @@ def write_output(data: bytes) -> bool:
             return False
         raise RasidError(f"cannot write to standard output: {error.strerror}") from error
     return True
+
+
+def print_json_lines(records: Iterable[object]) -> None:
+    """Print each record as a line of JSON."""
+    if not write_output(msgspec.json.Encoder().encode_lines(list(records))):
+        raise SystemExit(CLOSED_PIPE)
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:

@@ -8,7 +8,6 @@ from confluent_kafka import KafkaException, TopicPartition
 from rasid.control.remote import Remote
 from rasid.errors import RasidError
 from rasid.kafka.corrections import encode, receipt_in
-from rasid.kafka.partitioning import partition_of
 from rasid.records import Correction, Receipt
 
 
@@ -26,23 +25,27 @@ def wait_for_inputs(remote: Remote, patience: float, waiting: Callable[[int], No
             )
 
 
-def send(remote: Remote, correction: Correction, patience: float) -> Receipt | None:
-    """Send a correction, and return its receipt, or None if no worker has applied it in `patience` seconds."""
-    names, key = remote.cluster.names, correction.source.encode()
-    places = remote.partitions(names.measurements)
-    if not places:
-        raise RasidError(f"the topic {names.measurements} does not exist: no worker has run with these settings")
+def send(remote: Remote, correction: Correction, patience: float) -> tuple[TopicPartition, Receipt | None]:
+    """Send a correction. Returns where it lies, and its receipt if a worker answers in `patience` seconds."""
+    names = remote.cluster.names
+    place = remote.place_of(names.measurements, correction.source)
     if remote.cluster.has_older_workers():
         raise RasidError("nothing was sent: the workers run an earlier version of Rasid; upgrade them first")
-    place = places[partition_of(key, len(places))]
     end = remote.span(TopicPartition(names.changelog, place.partition))[1]
     remote.consumer.assign([TopicPartition(names.changelog, place.partition, end)])
-    offset = remote.send(place, key, encode(correction))
-    deadline = time.monotonic() + patience
+    offset = remote.send(place, correction.source.encode(), encode(correction))
+    sent, deadline = TopicPartition(place.topic, place.partition, offset), time.monotonic() + patience
     while time.monotonic() < deadline:
         for message in remote.consumer.consume(100, 0.1):
             if error := message.error():
                 raise KafkaException(error)
             if receipt := receipt_in(message.key(), message.value(), offset):
-                return receipt
-    return None
+                return sent, receipt
+    return sent, None
+
+
+def has_effect(receipt: Receipt) -> bool:
+    """Whether a correction changed anything, or in a dry run would."""
+    if receipt.correction.action == "reset":
+        return receipt.records > 0
+    return bool(receipt.released or receipt.closed or receipt.undone)

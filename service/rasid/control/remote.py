@@ -12,6 +12,7 @@ from rasid.errors import RasidError
 from rasid.intake.files import Line
 from rasid.intake.limits import MAX_RECORD_BYTES
 from rasid.kafka.cluster import REQUEST_SECONDS, Cluster
+from rasid.kafka.partitioning import partition_of
 
 _RECORD_FAULTS = (KafkaError.MSG_SIZE_TOO_LARGE, KafkaError.RECORD_LIST_TOO_LARGE)
 _GROUP_MOVING = (
@@ -53,6 +54,13 @@ class Remote:
         if found.error and found.error.code() == KafkaError.TOPIC_AUTHORIZATION_FAILED:
             raise RasidError(f"the ACLs do not allow Describe on the topic {topic}")
         return [TopicPartition(topic, number) for number in sorted(found.partitions)]
+
+    def place_of(self, topic: str, source: str) -> TopicPartition:
+        """The partition of one of Rasid's own topics that holds a source's records."""
+        places = self.partitions(topic)
+        if not places:
+            raise RasidError(f"the topic {topic} does not exist: no worker has run with these settings")
+        return places[partition_of(source.encode(), len(places))]
 
     def feed(self, topic: str, partition: int, lines: Iterable[Line], refused: Callable[[str], None]) -> int:
         """Send each line as a record, tell `refused` of those that are too large, and return how many were taken."""
