@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import tempfile
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -22,7 +22,8 @@ FLAGS = (
     "--disable-component-update",
     "--disable-sync",
     "--hide-scrollbars",
-    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
     "--remote-debugging-pipe",
 )
 
@@ -37,16 +38,47 @@ class Page:
         self._events = []
         self._session = {}
 
-    def load(self, path, width):
+    def load(self, address, width):
         target = self.call("Target.createTarget", url="about:blank")
         self._session = self.call("Target.attachToTarget", **target, flatten=True)
         for domain in ("Page", "Log", "Network"):
             self.call(f"{domain}.enable")
+        self.resize(width)
+        self.go(address)
+
+    def resize(self, width):
         self.call("Emulation.setDeviceMetricsOverride", width=width, height=800, deviceScaleFactor=1, mobile=False)
+
+    def go(self, address):
+        """Open a URL, or a file by its `Path`."""
+        with self._loading():
+            self.call("Page.navigate", url=address.resolve().as_uri() if isinstance(address, Path) else address)
+
+    def click(self, selector):
+        """Click a link or a button, and wait for the page that it leads to."""
+        with self._loading():
+            self.evaluate(f"document.querySelector({json.dumps(selector)}).click()")
+
+    def press(self, key, code, loads=False):
+        """Press a key, such as `"Tab", 9` or `"Enter", 13`."""
+        with self._loading() if loads else nullcontext():
+            text = {"text": chr(code)} if key == "Enter" else {}
+            for kind in ("keyDown", "keyUp"):
+                self.call("Input.dispatchKeyEvent", type=kind, key=key, code=key, windowsVirtualKeyCode=code, **text)
+
+    def download(self, selector, folder):
+        """Click a link that saves a file, and return the file."""
+        self.call("Page.setDownloadBehavior", behavior="allow", downloadPath=str(folder))
         self._events.clear()
-        self.call("Page.navigate", url=Path(path).resolve().as_uri())
-        while not self._seen("Page.loadEventFired"):
+        self.evaluate(f"document.querySelector({json.dumps(selector)}).click()")
+        while not any(event["state"] == "completed" for event in self._seen("Page.downloadProgress")):
             self._events.append(self._receive())
+        return Path(folder, self._seen("Page.downloadWillBegin")[0]["suggestedFilename"])
+
+    def sign_in(self, user, password):
+        """Send these credentials from now on, as a browser does once its user has typed them."""
+        credentials = base64.b64encode(f"{user}:{password}".encode()).decode()
+        self.call("Network.setExtraHTTPHeaders", headers={"Authorization": f"Basic {credentials}"})
 
     def evaluate(self, expression):
         """The value of a JavaScript expression."""
@@ -61,7 +93,9 @@ class Page:
     def problems(self):
         """What the browser complained of, such as a breach of the page's policy, and whatever else it requested."""
         self.evaluate("0")
-        requests = [event["request"]["url"] for event in self._seen("Network.requestWillBeSent")]
+        sent = self._seen("Network.requestWillBeSent")
+        requests = [each["request"]["url"] for each in sent if "redirectResponse" not in each]
+        requests = [url for url in requests if not url.startswith("data:")]
         return [event["entry"]["text"] for event in self._seen("Log.entryAdded")] + requests[1:]
 
     def screenshot(self, path, top=0, height=None):
@@ -82,6 +116,13 @@ class Page:
         assert "error" not in message, message
         return message["result"]
 
+    @contextmanager
+    def _loading(self):
+        self._events.clear()
+        yield
+        while not self._seen("Page.loadEventFired"):
+            self._events.append(self._receive())
+
     def _seen(self, method):
         return [event["params"] for event in self._events if event.get("method") == method]
 
@@ -95,8 +136,8 @@ class Page:
 
 
 @contextmanager
-def open_page(path, width=1160):
-    """Load an HTML file in a new browser and yield its `Page`. Skips the test where there is no browser."""
+def open_page(address, width=1160):
+    """Load a URL or a file in a new browser and yield its `Page`. Skips the test where there is no browser."""
     program = next(filter(None, map(shutil.which, NAMES)), None)
     if program is None:
         pytest.skip("no Chromium or Chrome on PATH")
@@ -108,7 +149,7 @@ def open_page(path, width=1160):
         with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as browser:
             try:
                 page = Page(browser.stdin, browser.stdout)
-                page.load(path, width)
+                page.load(address, width)
                 yield page
             finally:
                 browser.terminate()

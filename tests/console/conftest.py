@@ -1,0 +1,1 @@
+from tests.support.kafka_fixtures import deploy, kafka  # noqa: F401
