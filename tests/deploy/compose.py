@@ -15,7 +15,7 @@ import yaml
 from tests.deploy.chart import TARGET
 from tests.support.kafka import Kafka, free_port, wait_for
 from tests.support.tools import program
-from tests.support.workers import ROOT
+from tests.support.workers import ROOT, Deployment
 
 
 @cache
@@ -52,6 +52,11 @@ class ComposeKafka(Kafka):
             )
             for key, value in services()["kafka"]["environment"].items()
         } | {"log.dirs": self.folder / "data"}
+
+
+def default_deployment(kafka, folder):
+    """Workers with the default names, as in Compose, on a cluster that has no topic yet."""
+    return Deployment(kafka, folder, None, **dict.fromkeys(("group", "prefix", "inputs", "partitions")))
 
 
 class Prometheus:

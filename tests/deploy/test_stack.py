@@ -14,14 +14,14 @@ import pytest
 from rasid import sample
 from rasid.sample.stream import BROKEN_SOURCE, SOURCES
 from tests.deploy import chart, grafana
-from tests.deploy.compose import ComposeKafka, Prometheus, mounted, services
+from tests.deploy.compose import ComposeKafka, Prometheus, default_deployment, mounted, services
 from tests.support.kafka import wait_for
-from tests.support.workers import ROOT, Deployment, encoded
+from tests.support.workers import ROOT, Forked, encoded
 
 pytestmark = pytest.mark.kafka
 
 ODD = ODD_LABEL = "أخبار \"'\\d+ <b>$job</b> {{a}} .*"
-STOPPED = "stopped.example"
+STOPPED, FADING = "stopped.example", "fading.example"
 HOUR = 3600
 
 
@@ -35,25 +35,28 @@ def publish(kafka, source, texts, first, step):
 
 @pytest.fixture(scope="module")
 def stack(tmp_path_factory):
-    """Two sources are broken, one of them oddly named, and one has sent only duplicates for five hours."""
+    """Two sources are broken, one of them oddly named. One has sent only duplicates for five hours, one has halved."""
     folder, rng, now = tmp_path_factory.mktemp("stack"), Random(1), time.time()
     rules = chart.rule_file(alerts={"RasidSourceBroken": {"for": "2s"}})
     with ExitStack() as running:
         prometheus = running.enter_context(Prometheus(folder, rules))
         kafka = running.enter_context(ComposeKafka(folder / "kafka"))
-        defaults = dict.fromkeys(("group", "prefix", "inputs", "partitions"))
-        deployment = running.enter_context(Deployment(kafka, folder, None, **defaults))
-        worker = deployment.start().ready()
+        deployment = running.enter_context(default_deployment(kafka, folder))
+        worker = deployment.start(Forked).ready()
         prometheus.scrape(worker)
 
         script = mounted("sample", services()["sample"]["entrypoint"][-1])
         crawler = running.enter_context(subprocess.Popen([sys.executable, script], env=deployment.environment()))
         running.callback(crawler.kill)
+        wait_for(lambda: kafka.partitions("articles"), "the sample to create its topic")
         news = [sample.article(rng, "sport") for _ in range(200)]
         publish(kafka, STOPPED, news, now - 5 * HOUR - 200 * 600, 600)
         publish(kafka, STOPPED, news[-20:], now, 0)
+        publish(kafka, FADING, news[:120], now - 17 * 24 * HOUR, 2 * HOUR)
+        publish(kafka, FADING, news[120:162], now - 7 * 24 * HOUR + 4 * HOUR, 4 * HOUR)
         publish(kafka, ODD, [*news, sample.passage(rng, "verse")], now - 201 * 600, 600)
         wait_for(lambda: prometheus.query('rasid_source_records{source=~"أخبار.*"} == 201'), "a scrape")
+        publish(kafka, ODD, [f"<p>{sample.article(rng, 'sport')}</p>"], time.time(), 0)
         publish(kafka, ODD, [sample.junk(rng, "mojibake") for _ in range(10)], time.time(), 0)
         kafka.send("articles", [b"not JSON"])
 
@@ -72,7 +75,7 @@ def test_the_alert_fires_for_each_broken_source(stack):
     odd, broken = alerts(stack, "firing")
     assert odd["labels"] == common | {"source": ODD_LABEL, "cause": "garbled"}
     assert broken["labels"] == common | {"source": BROKEN_SOURCE, "cause": "repeated_body"}
-    assert broken["annotations"]["description"] == f'"{BROKEN_SOURCE}" has an open incident: repeated_body.'
+    assert broken["annotations"]["description"].startswith(f'"{BROKEN_SOURCE}" has sent the same text for many')
     assert "RasidDeadLetters" in {each["labels"]["alertname"] for each in alerts(stack, "pending")}
     assert {rule["health"] for group in stack.prometheus.get("rules")["groups"] for rule in group["rules"]} == {"ok"}
 
@@ -82,6 +85,11 @@ def test_only_the_source_that_sends_duplicates_is_silent(stack):
     silent = stack.prometheus.query(stack.rules["RasidSourceSilent"]["expr"], time=time.time() + 60)
     assert [each["metric"]["source"] for each in silent] == [STOPPED]
     assert stack.worker.metric("rasid_source_verdicts_total", source=STOPPED, status="duplicate") == 20
+
+
+def test_only_the_source_that_halved_is_low_in_volume(stack):
+    (low,) = stack.prometheus.query(stack.rules["RasidSourceVolumeLow"]["expr"], time=time.time() + 60)
+    assert (low["metric"]["source"], float(low["value"][1])) == (FADING, pytest.approx(50, abs=3))
 
 
 def test_promtool_finds_no_fault_in_the_metrics(stack, promtool):
@@ -103,7 +111,7 @@ def test_the_manual_lists_every_metric_as_it_is(stack):
 
 def ask(stack, target, source=""):
     """The finite values that Grafana would get for a query."""
-    variables = chart.TARGET | {"source": source, "__range": "300s", "__rate_interval": "60s"}
+    variables = chart.TARGET | {"source": source, "__range": "300s", "__rate_interval": "60s", "__interval_ms": "2000"}
     query, now = grafana.interpolate(target["expr"], **variables), time.time()
     if target["instant"]:
         points = [each["value"] for each in stack.prometheus.query(query)]
@@ -123,7 +131,8 @@ def panel(stack, uid, title, source=""):
 )
 def test_every_dashboard_query_returns_data(stack, uid, source):
     queries = grafana.queries(grafana.dashboard(uid))
-    assert [title for title, target in queries if not ask(stack, target, source)] == []
+    # Only one source has weeks of history.
+    assert [title for title, target in queries if not ask(stack, target, FADING if title == "Volume" else source)] == []
 
 
 def test_the_variables_offer_the_release_and_its_sources(stack):
@@ -132,7 +141,7 @@ def test_the_variables_offer_the_release_and_its_sources(stack):
         series, label = re.fullmatch(r"label_values\((.+), (\w+)\)", variable["query"]).groups()
         match = {"match[]": grafana.interpolate(series, **chart.TARGET)}
         offered[variable["name"]] = set(stack.prometheus.get(f"label/{label}/values", **match))
-    sources = {*SOURCES, STOPPED, ODD_LABEL}
+    sources = {*SOURCES, STOPPED, FADING, ODD_LABEL}
     assert offered == {"namespace": {chart.NAMESPACE}, "job": {chart.TARGET["job"]}, "source": sources}
 
 
@@ -141,14 +150,14 @@ def test_the_dashboards_tell_the_truth(stack):
     assert panel(stack, "rasid-fleet", "Sources broken") == [2]
     assert panel(stack, "rasid-source", "State", BROKEN_SOURCE) == [3]
     assert panel(stack, "rasid-source", "State", STOPPED) == [1]
-    assert panel(stack, "rasid-source", "Records", ODD_LABEL) == [211]
+    assert panel(stack, "rasid-source", "Records", ODD_LABEL) == [212]
     assert panel(stack, "rasid-source", "Usual pause", STOPPED) == [pytest.approx(600, abs=0.01)]
     assert panel(stack, "rasid-source", "Silent for", STOPPED)[0] > 5 * HOUR
 
 
 def test_alerts_hold_while_their_sources_move_to_another_worker(stack):
     before = alerts(stack, "firing")
-    successor = stack.deployment.start().ready()
+    successor = stack.deployment.start(Forked).ready()
     stack.prometheus.scrape(stack.worker, successor)
     assert stack.worker.stop() == 0
     stack.worker = successor

@@ -32,7 +32,7 @@ from tests.support.workers import Deployment, Forked, encoded
 pytestmark = pytest.mark.kafka
 PASSWORD = "correct-horse-battery"
 OUTPUTS = ("verdicts", "flagged", "incidents", "dead-letters")
-READ, WRITE, CONFIGS = AclOperation.READ, AclOperation.WRITE, AclOperation.DESCRIBE_CONFIGS
+READ, WRITE = AclOperation.READ, AclOperation.WRITE
 RECORDS = [*encoded(sample.records()), b"{"]
 
 
@@ -118,10 +118,10 @@ def ways_in(secured, files):
 
 
 def least_acls(deployment):
-    """Those that docs/security.md lists."""
+    """Those that docs/security.md lists for the worker, without the optional ones."""
     rights = [(ResourceType.GROUP, deployment.group, READ), (ResourceType.TOPIC, deployment.input, READ)]
     for name in ("measurements", "changelog", *OUTPUTS):
-        operations = (WRITE, CONFIGS) if name in OUTPUTS else (READ, WRITE, CONFIGS)
+        operations = (WRITE,) if name in OUTPUTS else (READ, WRITE)
         rights += [(ResourceType.TOPIC, deployment.topic(name), operation) for operation in operations]
     return rights
 
@@ -129,6 +129,11 @@ def least_acls(deployment):
 def binding(right, kind=AclBinding):
     resource, name, operation = right
     return kind(resource, name, ResourcePatternType.LITERAL, "User:rasid", "*", operation, AclPermissionType.ALLOW)
+
+
+def grant(kafka, rights):
+    for created in kafka.admin.create_acls([binding(right) for right in rights]).values():
+        created.result()
 
 
 def revoke(kafka, right):
@@ -143,11 +148,12 @@ def provision(secured, ways_in, tmp_path):
 
     def provision(way):
         deployment = stack.enter_context(Deployment(secured, tmp_path, log_level="debug", **ways_in[way]))
-        for created in secured.admin.create_acls([binding(right) for right in least_acls(deployment)]).values():
-            created.result()
+        grant(secured, least_acls(deployment))
         for name in ("measurements", "changelog", *OUTPUTS):
             secured.create(
-                deployment.topic(name), 2, {"cleanup.policy": "compact" if name == "changelog" else "delete"}
+                deployment.topic(name),
+                2,
+                {"cleanup.policy": "compact" if name == "changelog" else "delete"},
             )
         return deployment
 
@@ -164,6 +170,7 @@ def test_the_worker_runs_with_the_least_acls_and_logs_no_secret(way, provision):
     assert len(deployment.outputs("verdicts")) + len(deployment.dead_letters()) == len(RECORDS)
     assert deployment.outputs("flagged")
     assert deployment.outputs("incidents")
+    assert worker.metric("rasid_unwritable_topic") == 2
     assert PASSWORD not in worker.log.read_text() + worker.get("/metrics")[1]
     if way == "scram-512":
         assert "Forgot" in deployment.command("reset", "sport.example.org").stdout
@@ -238,9 +245,7 @@ def test_the_workers_own_client_verifies_too_and_says_why(ways_in, files, strict
         check_certificate(WorkerSettings.load(**ways_in["tls"] | {"tls_ca_file": files / "other-ca.pem"}))
 
 
-@pytest.mark.parametrize(
-    ("name", "operation"), [("flagged", WRITE), ("measurements", WRITE), ("changelog", READ), ("dead-letters", CONFIGS)]
-)
+@pytest.mark.parametrize(("name", "operation"), [("flagged", WRITE), ("measurements", WRITE), ("changelog", READ)])
 def test_a_missing_acl_is_named_at_the_start(name, operation, provision, secured):
     deployment = provision("scram-512")
     revoke(secured, (ResourceType.TOPIC, deployment.topic(name), operation))
