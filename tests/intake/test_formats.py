@@ -60,7 +60,8 @@ def test_rasid_takes_a_page_in_place_of_text():
 def test_scrapy_cluster(body, encoding):
     record = {"crawlid": "job", "url": URL, "response_url": "https://consent.example.org/", "timestamp": "2025-03-06"}
     article = read("scrapy-cluster", {**record, "body": body, "encoding": encoding, "links": []})
-    assert article == Article(URL, SOURCE, "\n\n".join(PARAGRAPHS), TITLE, URL, "2025-03-05T10:00:00+03:00")
+    published = "2025-03-05T10:00:00+03:00"
+    assert article == Article(URL, SOURCE, "\n\n".join(PARAGRAPHS), TITLE, URL, published, extracted=True)
 
 
 def test_news_please_writes_missing_values_as_words():

@@ -92,6 +92,13 @@ def test_the_date_is_the_one_that_the_page_states_for_its_article(markup, expect
     assert Reader().read(json.dumps(record | {"published": "2020"}).encode()).published == "2020"
 
 
+def test_only_text_from_a_page_is_marked_as_extracted():
+    reader = Reader()
+    records = [{"html": ALL}, {"text": BODY, "html": ALL}, {}]
+    articles = [reader.read(json.dumps(record | {"source": "s"}).encode()) for record in records]
+    assert [article.extracted for article in articles] == [True, False, False]
+
+
 def test_the_layout_is_that_of_stored_baselines():
     """The style features count lines, so text that is laid out otherwise would look like a change in the source."""
     markup = "<p>a  b\n c&nbsp;d</p><p>e<br>f<br><br>g</p><div>i</div><div>j</div><h2>k</h2>l<ul><li>m<li>n</ul>"

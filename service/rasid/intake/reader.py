@@ -79,7 +79,7 @@ class Reader:
         source = self._source(fields, url, value)
         title = self._title(fields)
         text = self._text(fields, "text")
-        published = self._published(fields)
+        published, pages = self._published(fields), self.pages
         if not text:
             text, page_title, page_date = self._extract(fields)
             title, published = title or page_title, page_date if published is None else published
@@ -96,6 +96,7 @@ class Reader:
             published,
             position,
             timestamp,
+            extracted=self.pages > pages,
         )
 
     def has_source(self, value: Value) -> bool:
