@@ -11,7 +11,7 @@ import xxhash
 
 from rasid.arabic.scan import scan
 from rasid.categories import storage
-from rasid.categories.classifier import Calibration
+from rasid.categories.classifier import ConfidenceCurve
 from rasid.categories.model import BUNDLED, load_model, save_model
 from rasid.errors import RasidError
 
@@ -48,7 +48,7 @@ def test_the_bundled_model_is_small_and_is_the_one_on_its_card():
 def test_a_models_name_follows_its_content(model, tmp_path):
     family = model.name.split("-")[0]
     assert save_model(model, family, tmp_path / "a").name == model.name
-    assert save_model(replace(model, calibration=Calibration(2.0)), family, tmp_path / "a").name != model.name
+    assert save_model(replace(model, calibration=ConfidenceCurve(2.0)), family, tmp_path / "a").name != model.name
     assert [path.name for path in tmp_path.iterdir()] == ["a"]
 
 
@@ -85,7 +85,7 @@ def test_an_oversized_file_is_refused(tmp_path, monkeypatch):
         lambda m: {"vocabulary": replace(m.vocabulary, terms=m.vocabulary.terms + 1)},
         lambda m: {"vocabulary": replace(m.vocabulary, idf=m.vocabulary.idf * np.nan)},
         lambda m: {"layers": m.layers[1:]},
-        lambda m: {"calibration": Calibration(noise=2.0)},
+        lambda m: {"calibration": ConfidenceCurve(noise=2.0)},
     ],
 )
 def test_contents_that_compiled_code_cannot_trust_are_refused(tmp_path, change):

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 
 from rasid.arabic.scan import scan
 from rasid.categories.routing import route
-from rasid.categories.terms import Counting, Vectors, Vocabulary, all_keys
+from rasid.categories.terms import Counting, Vectors, TermIndex, all_keys
 
 
 def vectors(text, counting):
     keys = np.unique(all_keys(scan([text]), counting))
     terms, idf = np.arange(len(keys), dtype=np.uint32), np.ones(len(keys), np.float32)
-    return Vocabulary(keys, terms, idf, counting).vectors(scan([text]))
+    return TermIndex(keys, terms, idf, counting).vectors(scan([text]))
 
 
 def routed(counts, cluster_of, clusters):

@@ -7,13 +7,13 @@ import pytest
 
 from rasid import sample
 from rasid.categories.model import save_model
-from rasid.training.corpus import Example, build_corpus
+from rasid.training.corpus import LabelledText, build_corpus
 
 
 def examples(each, seed=0, desks=sample.DESKS, words=80):
     """`each` articles from every desk, labelled with it."""
     rng = random.Random(seed)
-    return [Example(desk, sample.article(rng, desk, words)) for _ in range(each) for desk in desks]
+    return [LabelledText(desk, sample.article(rng, desk, words)) for _ in range(each) for desk in desks]
 
 
 def torch_scores(networks, tokens):

@@ -9,7 +9,7 @@ import numpy as np
 from rasid.arabic.scan import scan
 from rasid.categories.model import load_model
 from rasid.training.calibration import calibration_error
-from rasid.training.corpus import Example
+from rasid.training.corpus import LabelledText
 
 
 class Figures(NamedTuple):
@@ -33,7 +33,7 @@ def rows(corpora, name):
 
 def al_jazeera(corpora):
     """The articles, labelled with their own sections."""
-    return [Example(row["section"], row["text"], row["title"]) for row in rows(corpora, "aljazeera_2022")]
+    return [LabelledText(row["section"], row["text"], row["title"]) for row in rows(corpora, "aljazeera_2022")]
 
 
 def unseen_outlets(corpora):

@@ -3,7 +3,7 @@ import pytest
 
 pytest.importorskip("sklearn")
 
-from rasid.categories.classifier import Calibration
+from rasid.categories.classifier import ConfidenceCurve
 from rasid.training.calibration import calibration_error, fit_calibration
 from rasid.training.corpus import build_corpus
 from rasid.training.evaluation import Evaluation, assign_folds, cross_validate
@@ -39,7 +39,7 @@ def test_each_article_is_tested_once_by_a_model_that_has_not_seen_it():
 def test_a_known_calibration_is_recovered():
     random = np.random.default_rng(0)
     scores = random.normal(size=(20_000, 4)).astype(np.float32)
-    right = random.random(len(scores)) < Calibration(3.0, 0.1).confidence(scores)
+    right = random.random(len(scores)) < ConfidenceCurve(3.0, 0.1).confidence(scores)
     fitted = fit_calibration(scores, right)
     assert (fitted.sharpness, fitted.noise) == pytest.approx((3.0, 0.1), rel=0.2)
     assert calibration_error(fitted.confidence(scores), right) < 0.02

@@ -4,12 +4,12 @@ import pytest
 from rasid.arabic.scan import scan
 from rasid.categories.terms import Counting
 from rasid.errors import RasidError
-from rasid.training.corpus import Example, build_corpus
+from rasid.training.corpus import LabelledText, build_corpus
 from rasid.training.features import root_vocabulary, stem_vocabulary, tf_idf
 
 
 def corpus_of(*texts):
-    return build_corpus(Example("label", text) for text in texts)
+    return build_corpus(LabelledText("label", text) for text in texts)
 
 
 def test_stop_words_and_numbers_go_and_words_of_one_root_are_one_term():
@@ -41,5 +41,5 @@ def test_texts_with_nothing_in_common_are_refused():
 
 
 def test_texts_are_cut_into_parts_with_their_labels():
-    parts = build_corpus([Example("b", "سعر النفط يرتفع اليوم"), Example("a", "مسرح")]).cut(2)
+    parts = build_corpus([LabelledText("b", "سعر النفط يرتفع اليوم"), LabelledText("a", "مسرح")]).cut(2)
     assert (parts.bounds.tolist(), parts.targets.tolist()) == ([0, 2, 4, 4, 5], [1, 1, 0, 0])

@@ -5,11 +5,11 @@ import gzip
 import pytest
 
 from rasid.errors import RasidError
-from rasid.training.corpus import Example
+from rasid.training.corpus import LabelledText
 from rasid.training.examples import MAX_LABELS, Examples
 from rasid.training.inputs import Fields
 
-EXPECTED = [Example("رياضة", "فاز الفريق, أمس"), Example("2", "ارتفع النفط")]
+EXPECTED = [LabelledText("رياضة", "فاز الفريق, أمس"), LabelledText("2", "ارتفع النفط")]
 LINES = '{"topic": "رياضة", "text": "فاز الفريق, أمس"}\n{"topic": 2, "text": "ارتفع النفط"}\n'
 TABLE = 'topic,text\nرياضة,"فاز الفريق, أمس"\n2,ارتفع النفط\n'
 SAME = {

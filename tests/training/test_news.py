@@ -12,7 +12,7 @@ pytest.importorskip("sklearn")
 from rasid.arabic.scan import scan
 from rasid.categories.model import load_model
 from rasid.categories.terms import Counting
-from rasid.training.corpus import Example, build_corpus
+from rasid.training.corpus import LabelledText, build_corpus
 from rasid.training.features import stem_vocabulary, tf_idf
 from rasid.training.news.__main__ import build
 from rasid.training.news.corpora import TRAINING_CORPORA
@@ -48,7 +48,7 @@ def test_an_unknown_topic_is_named_with_its_line(tmp_path):
 
 def test_listed_words_match_by_stem_unless_marked_exact():
     words = ["المدربين", "والرياضة", "الرياض", "الجمعة"]
-    corpus = build_corpus(Example("label", word) for word in words * 2)
+    corpus = build_corpus(LabelledText("label", word) for word in words * 2)
     vocabulary = stem_vocabulary(corpus, 100, Counting(words=True))
     matrix = tf_idf(vocabulary, scan(words))
     assert (matrix @ seed_terms(vocabulary, "sport") > 0).tolist() == [True, True, False, False]

@@ -1,4 +1,7 @@
-"""What a model computes. Both kinds are one structure: a linear model is a single cluster with a single layer."""
+"""What a model from `rasid train` computes.
+
+Both kinds are one structure: a linear model is a single cluster with a single layer.
+"""
 
 from dataclasses import dataclass
 
@@ -8,10 +11,10 @@ from numpy.typing import NDArray
 
 from rasid.categories.network import Floats, Layer, forward
 from rasid.categories.routing import route
-from rasid.categories.terms import Tokens, Vocabulary
+from rasid.categories.terms import Tokens, TermIndex
 
 
-class Calibration(Struct, frozen=True):
+class ConfidenceCurve(Struct, frozen=True):
     """Turns scores into the probability that the best one's label is right.
 
     That is the softmax of `sharpness` × scores, mixed with a share `noise` of pure chance, which stands for the
@@ -32,10 +35,10 @@ class Classifier:
     """A vocabulary, the cluster of each of its terms, and a network for each cluster."""
 
     labels: tuple[str, ...]
-    vocabulary: Vocabulary
+    vocabulary: TermIndex
     cluster_of: NDArray[np.uint32]
     layers: tuple[Layer, ...]
-    calibration: Calibration
+    calibration: ConfidenceCurve
 
     @property
     def clusters(self) -> int:

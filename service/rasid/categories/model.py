@@ -1,6 +1,7 @@
-"""Loading and saving a category model, of either kind."""
+"""Loading, using and saving a category model."""
 
 from dataclasses import dataclass
+from functools import cache
 from io import BytesIO
 from pathlib import Path
 from typing import BinaryIO
@@ -9,6 +10,7 @@ from uuid import uuid4
 from rasid.arabic.scan import Scan
 from rasid.categories import storage
 from rasid.categories.classifier import Classifier
+from rasid.categories.news import NewsClassifier
 from rasid.errors import RasidError
 from rasid.records import Category
 
@@ -16,16 +18,25 @@ BUNDLED = Path(__file__).with_name("news.model")
 
 
 @dataclass(frozen=True, eq=False)
-class Model(Classifier):
+class Model:
     """A classifier from a file. `name` goes into every verdict, and changes whenever the file's content does."""
 
     name: str
+    classifier: Classifier | NewsClassifier
+
+    @property
+    def labels(self) -> tuple[str, ...]:
+        return self.classifier.labels
 
     def categorise(self, scanned: Scan) -> list[Category]:
-        """Each text's category."""
-        labels, confidences = self.predict(scanned)
-        pairs = zip(labels.tolist(), confidences.astype(float).round(3).tolist(), strict=True)
-        return [Category(self.labels[label], confidence) for label, confidence in pairs]
+        """Each text's category. A user's own model gives the label, and the bundled one the topic and the genre."""
+        if isinstance(self.classifier, NewsClassifier):
+            return self.classifier.categorise(scanned)
+        categories = _bundled().categorise(scanned)
+        labels, confidences = self.classifier.predict(scanned)
+        for category, label, confidence in zip(categories, labels.tolist(), confidences.round(3).tolist(), strict=True):
+            category.label, category.confidence = self.labels[label], confidence
+        return categories
 
 
 def load_model(path: Path | None = None) -> Model:
@@ -40,7 +51,7 @@ def load_model(path: Path | None = None) -> Model:
         raise RasidError(f"{path} {error}.") from error
 
 
-def save_model(classifier: Classifier, family: str, path: Path) -> Model:
+def save_model(classifier: Classifier | NewsClassifier, family: str, path: Path) -> Model:
     """Write a model whose name starts with `family`. An older file is replaced whole or not at all."""
     data, target = storage.encode(classifier, family), path.resolve()
     # What is no regular file, such as /dev/null, must be written to and not replaced.
@@ -55,7 +66,11 @@ def save_model(classifier: Classifier, family: str, path: Path) -> Model:
     return _read(BytesIO(data))
 
 
+@cache
+def _bundled() -> Model:
+    return load_model()
+
+
 def _read(file: BinaryIO) -> Model:
-    checksum = storage.checksum_in(file.read(storage.HEADER.size))
-    name, classifier = storage.decode(file.read(storage.MAX_BYTES + 1), checksum)
-    return Model(name=name, **vars(classifier))
+    version, checksum = storage.read_header(file.read(storage.HEADER.size))
+    return Model(*storage.decode(file.read(storage.MAX_BYTES + 1), version, checksum))

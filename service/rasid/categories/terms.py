@@ -8,16 +8,15 @@ import numpy as np
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
+from rasid.arabic import hash_table
+from rasid.arabic.hash_table import ABSENT, HashTable, find, prefetch_slot
 from rasid.arabic.hashing import chain, mix
 from rasid.arabic.lexicon import Word
 from rasid.compiled import kernel
-from rasid.prefetch import prefetch
 
 IGNORED = int(Word.STOP | Word.NUMBER)
 _PAIR_FACTOR = 1 << 32
 _WORD_MARK = 0x5BD1E995  # keeps a word apart from the stem that is spelt the same
-_KEY, _TERM = 0, 1
-_EMPTY = 0xFFFFFFFF
 _LEAD_COUNT = 3
 _COUNTS = np.arange(256).clip(1)
 
@@ -56,7 +55,7 @@ class _Stream(NamedTuple):
 class _Tables(NamedTuple):
     """A vocabulary as compiled code reads it."""
 
-    slots: NDArray[np.uint32]
+    slots: HashTable
     by_count: NDArray[np.float32]
     idf: NDArray[np.float32]
     words: bool
@@ -78,7 +77,7 @@ class Counting(Struct, frozen=True):
 
 
 @dataclass(frozen=True, eq=False)
-class Vocabulary:
+class TermIndex:
     """The terms that a model knows.
 
     A key is the hash of a stem, a word or a pair. `terms[i]` is the term that `keys[i]` counts for; several keys
@@ -102,8 +101,7 @@ class Vocabulary:
     def _tables(self) -> _Tables:
         power = self.counting.power
         by_count = (_COUNTS**power if power else 1 + np.log(_COUNTS)).astype(np.float32)
-        table = np.full((2 << len(self.keys).bit_length(), 2), _EMPTY, np.uint32)
-        _insert(table, self.keys, self.terms)
+        table = hash_table.build(self.keys, self.terms)
         return _Tables(table, by_count, self.idf, self.counting.words, self.counting.pairs, self.counting.lead)
 
 
@@ -122,22 +120,6 @@ def _stream(tokens: Tokens) -> _Stream:
 
 
 @kernel
-def _slot(table: NDArray[np.uint32], key: int) -> int:
-    mask = len(table) - 1
-    slot = key & mask
-    while (table[slot, _KEY] != key) & (table[slot, _TERM] != _EMPTY):
-        slot = slot + 1 & mask
-    return slot
-
-
-@kernel
-def _insert(table: NDArray[np.uint32], keys: NDArray[np.uint32], terms: NDArray[np.uint32]) -> None:
-    for entry in range(len(keys)):
-        slot = _slot(table, int(keys[entry]))
-        table[slot, _KEY], table[slot, _TERM] = keys[entry], terms[entry]
-
-
-@kernel
 def _fill(out: Vectors, stream: _Stream, tables: _Tables) -> None:
     tally = np.zeros(len(tables.idf), np.uint32)
     for text in range(len(stream.bounds) - 1):
@@ -145,7 +127,7 @@ def _fill(out: Vectors, stream: _Stream, tables: _Tables) -> None:
         terms = out.terms[start:]
         terms = terms[: _keys(terms, stream, first, end, tables.words, tables.pairs)]
         terms = terms[: _look_up(terms, tables.slots)]
-        terms = terms[: _count(terms, tally, tables.lead)]
+        terms = terms[: count_terms(terms, tally, tables.lead)]
         _weigh(terms, tally, tables, out.counts[start:], out.weights[start:])
         out.bounds[text + 1] = start + len(terms)
 
@@ -169,19 +151,20 @@ def _keys(keys: NDArray[np.uint32], stream: _Stream, first: int, end: int, with_
 
 
 @kernel
-def _look_up(keys: NDArray[np.uint32], table: NDArray[np.uint32]) -> int:
+def _look_up(keys: NDArray[np.uint32], table: HashTable) -> int:
     for key in keys:
-        prefetch(table, 2 * (key & len(table) - 1))
+        prefetch_slot(table, key)
     size = 0
     for at in range(len(keys)):
-        term = table[_slot(table, int(keys[at])), _TERM]
+        term = find(table, keys[at], keys[at])
         keys[size] = term
-        size += term != _EMPTY
+        size += term != ABSENT
     return size
 
 
 @kernel
-def _count(terms: NDArray[np.uint32], tally: NDArray[np.uint32], lead: int) -> int:
+def count_terms(terms: NDArray[np.uint32], tally: NDArray[np.unsignedinteger], lead: int) -> int:
+    """Add each term to `tally`, the first `lead` of them three times, and keep one copy of each."""
     size = 0
     for at in range(len(terms)):
         term = terms[at]

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.optimize import minimize
 
-from rasid.categories.classifier import Calibration
+from rasid.categories.classifier import ConfidenceCurve
 from rasid.categories.network import Floats
 
 _BINS = 10
@@ -12,15 +12,15 @@ _BINS = 10
 
 def fit_calibration(
     scores: Floats, right: NDArray[np.bool_], weights: NDArray[np.float64] | None = None
-) -> Calibration:
+) -> ConfidenceCurve:
     """The calibration under which `right`, whether each row's best label was right, is most likely.
 
     Outcomes are pulled in from 0 and 1 as Platt does, so that a few texts, all right, do not make a model certain.
     """
     outcomes = np.where(right, (right.sum() + 1) / (right.sum() + 2), 1 / ((~right).sum() + 2))
 
-    def calibration(point: NDArray[np.float64]) -> Calibration:
-        return Calibration(float(np.exp(point[0])), float(np.exp(point[1])))
+    def calibration(point: NDArray[np.float64]) -> ConfidenceCurve:
+        return ConfidenceCurve(float(np.exp(point[0])), float(np.exp(point[1])))
 
     def loss(point: NDArray[np.float64]) -> float:
         confidence = calibration(point).confidence(scores).clip(1e-9, 1 - 1e-9)

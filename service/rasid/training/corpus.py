@@ -16,7 +16,7 @@ from rasid.categories.terms import IGNORED
 _BATCH = 256
 
 
-class Example(NamedTuple):
+class LabelledText(NamedTuple):
     """One article to learn from."""
 
     label: str
@@ -68,7 +68,7 @@ class Corpus:
         return np.array([xxh3_64_intdigest(stems.tobytes()) for stems in texts], np.uint64)
 
 
-def build_corpus(examples: Iterable[Example]) -> Corpus:
+def build_corpus(examples: Iterable[LabelledText]) -> Corpus:
     """Scan `examples` batch by batch, keeping none of their text."""
     names: list[str] = []
     tokens, lengths, seen = [np.empty((3, 0), np.uint32)], [np.zeros(1, np.int64)], _Words()

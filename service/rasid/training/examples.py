@@ -9,7 +9,7 @@ from typing import Any
 from rasid.errors import RasidError
 from rasid.intake.decoding import kind_of
 from rasid.intake.limits import MAX_TEXT_CHARS, MAX_TITLE_CHARS
-from rasid.training.corpus import Example
+from rasid.training.corpus import LabelledText
 from rasid.training.inputs import Fields, Record, read_records
 
 MAX_LABELS = 200
@@ -25,13 +25,13 @@ class Examples:
         self._inputs = [read_records(path, fields) for path in paths]
         self._labels: dict[str, tuple[str, str]] = {}
 
-    def __iter__(self) -> Iterator[Example]:
+    def __iter__(self) -> Iterator[LabelledText]:
         for records in self._inputs:
             for record in records:
                 label, text = self._label(record), _text(record.text, record.place)
                 if label and text.strip():
                     title = record.title[:MAX_TITLE_CHARS] if isinstance(record.title, str) else None
-                    yield Example(label, text, title)
+                    yield LabelledText(label, text, title)
                 else:
                     self.skipped["text" if label else "label"] += 1
 

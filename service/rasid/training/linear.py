@@ -5,9 +5,9 @@ from numpy.typing import NDArray
 from scipy.sparse import vstack
 from sklearn.svm import LinearSVC
 
-from rasid.categories.classifier import Calibration, Classifier
+from rasid.categories.classifier import ConfidenceCurve, Classifier
 from rasid.categories.network import Layer
-from rasid.categories.terms import Counting, Vocabulary
+from rasid.categories.terms import Counting, TermIndex
 from rasid.training.corpus import Corpus
 from rasid.training.features import Matrix, stem_vocabulary, tf_idf, to_half_precision
 from rasid.training.progress import Track, silently
@@ -41,10 +41,10 @@ def fit_linear(corpus: Corpus, seed: int, track: Track = silently) -> Classifier
     return linear_classifier(corpus.labels, vocabulary, np.stack(weights, axis=1), np.array(biases))
 
 
-def linear_classifier(labels: tuple[str, ...], vocabulary: Vocabulary, weights: Floats, biases: Floats) -> Classifier:
+def linear_classifier(labels: tuple[str, ...], vocabulary: TermIndex, weights: Floats, biases: Floats) -> Classifier:
     """The classifier that scores with `weights[term, label]`."""
     layer = Layer(np.ascontiguousarray(to_half_precision(weights)[None]), to_half_precision(biases)[None])
-    return Classifier(labels, vocabulary, np.zeros(len(weights), np.uint32), (layer,), Calibration())
+    return Classifier(labels, vocabulary, np.zeros(len(weights), np.uint32), (layer,), ConfidenceCurve())
 
 
 def _one_against_rest(matrix: Matrix, inside: NDArray[np.bool_], importance: Floats, seed: int) -> tuple[Floats, float]:

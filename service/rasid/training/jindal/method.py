@@ -10,9 +10,9 @@ import torch
 from numpy.typing import NDArray
 
 from rasid.arabic.roots import root
-from rasid.categories.classifier import Calibration, Classifier
+from rasid.categories.classifier import ConfidenceCurve, Classifier
 from rasid.categories.network import Layer
-from rasid.categories.terms import Vocabulary
+from rasid.categories.terms import TermIndex
 from rasid.training.corpus import Corpus
 from rasid.training.features import Matrix, root_vocabulary, tf_idf
 from rasid.training.jindal.belief import BATCH, BeliefNetwork
@@ -44,7 +44,7 @@ class Networks(NamedTuple):
     """The trained method, still in torch."""
 
     labels: tuple[str, ...]
-    vocabulary: Vocabulary
+    vocabulary: TermIndex
     cluster_of: NDArray[np.uint32]
     by_cluster: list[BeliefNetwork]
 
@@ -54,7 +54,7 @@ class Networks(NamedTuple):
             Layer(*(np.ascontiguousarray(arrays) for arrays in zip(*same_depth, strict=True)))
             for same_depth in zip(*(network.arrays() for network in self.by_cluster), strict=True)
         )
-        return Classifier(self.labels, self.vocabulary, self.cluster_of, layers, Calibration())
+        return Classifier(self.labels, self.vocabulary, self.cluster_of, layers, ConfidenceCurve())
 
 
 def fit_dbn(corpus: Corpus, seed: int, track: Track = silently) -> Classifier:

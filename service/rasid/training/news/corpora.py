@@ -1,68 +1,108 @@
-"""The news corpora: JSON Lines with `source`, `title`, `text` and `topics`, the labels that count as right."""
+"""What the bundled model learns from: the corpora, which the user supplies, and the labels and texts kept here."""
 
+import csv
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from importlib.resources import files as package_files
 from pathlib import Path
+from typing import TypeVar
 
 import msgspec
-import numpy as np
-from numpy.typing import NDArray
 
+from rasid.categories.taxonomy import LABELS
 from rasid.errors import RasidError
 from rasid.intake import files
-from rasid.training.corpus import Corpus, Example, build_corpus
+from rasid.records import Genre, Topic
 
-TOPICS = ("politics", "economy", "sport", "culture", "technology", "health", "religion", "society")
+T = TypeVar("T")
 TRAINING_CORPORA = ("sanad_khaleej", "ant_v2", "ant_v1_jawhara", "hespress_2020")
-NO_TOPIC = -1
-SHORTEST_TESTED = 50
+PASSAGE_GENRES: dict[str, Genre] = {
+    "poetry.hindawi": "verse",
+    "novels.hindawi": "fiction",
+    "novels.webstories": "fiction",
+    "religious.binbaz": "religious",
+    "religious.openiti": "religious",
+    "legal.saudilaws": "legal",
+    "social.hindawi": "opinion",
+    "boilerplate.linklists": "list",
+}
+WRITTEN = "written"
+# Al Arabiya ends each signed column with its first publisher and a disclaimer. They would give the genre away.
+_COLUMN_FOOTER = re.compile(r"(\*+ ?نقل[^\n]{0,80}\s*)?\*+ ?جميع المقالات المنشورة تمثل رأي كتابها فقط\W*$")
 
 
-class _Row(msgspec.Struct):
-    source: str
-    title: str | None
+class Text(msgspec.Struct):
+    """An article, a passage or a model-written text, with what is known of it.
+
+    `sections` are the labels that its outlet's section stands for. `second` is another topic that counts as right.
+    `random` says that it was drawn at random to be labelled. `work` is the book or page that a passage is from.
+    """
+
+    id: str
     text: str
-    topics: list[str]
+    source: str = ""
+    title: str | None = None
+    sections: list[str] = msgspec.field(default_factory=list, name="topics")
+    work: str = ""
+    topic: Topic | None = None
+    second: Topic | None = None
+    genre: Genre | None = None
+    random: bool = False
 
 
-@dataclass(frozen=True, eq=False)
-class News:
-    """Articles with their outlets. `topics` is each one's first topic, and `accepted[article, topic]` all of them."""
-
-    corpus: Corpus
-    outlets: NDArray[np.str_]
-    topics: NDArray[np.intp]
-    accepted: NDArray[np.bool_]
-
-    def only(self, chosen: NDArray[np.bool_]) -> "News":
-        return News(self.corpus.only(chosen), self.outlets[chosen], self.topics[chosen], self.accepted[chosen])
-
-    @property
-    def testable(self) -> NDArray[np.bool_]:
-        """The articles that have a topic, and are long enough to show it."""
-        return np.asarray((self.topics != NO_TOPIC) & (np.diff(self.corpus.bounds) >= SHORTEST_TESTED))
-
-    def right(self, given: NDArray[np.intp]) -> NDArray[np.bool_]:
-        """Whether the topic given to each article is accepted."""
-        return np.asarray(self.accepted[np.arange(len(given)), given])
+class _Labels(msgspec.Struct):
+    id: str
+    topic: Topic
+    genre: Genre
+    drawn: str
+    second: Topic | None = None
 
 
-def read_news(folder: Path, names: Iterable[str] = TRAINING_CORPORA) -> News:
-    """The articles of `NAME.jsonl.xz` in `folder`, for each name."""
-    corpus = build_corpus(_examples(folder / f"{name}.jsonl.xz" for name in names))
-    sections = [label.split("\t") for label in corpus.labels]
-    outlets = np.array([outlet for outlet, *_ in sections])
-    first = np.array([TOPICS.index(topics[0]) if topics else NO_TOPIC for _, *topics in sections])
-    accepted = np.array([[topic in topics for topic in TOPICS] for _, *topics in sections])
-    return News(corpus, outlets[corpus.targets], first[corpus.targets], accepted[corpus.targets])
+def read_all(corpora: Path) -> list[Text]:
+    """Everything that the model learns from."""
+    return read_articles(corpora) + read_passages(corpora) + read_written()
 
 
-def _examples(paths: Iterable[Path]) -> Iterator[Example]:
+def read_articles(corpora: Path, names: Iterable[str] = TRAINING_CORPORA) -> list[Text]:
+    """The articles of `news/NAME.jsonl.xz`, with their labels from `labels.tsv`."""
+    labelled = {labels.id: labels for labels in _table("labels.tsv", _Labels)}
+    articles = list(_texts(corpora / "news" / f"{name}.jsonl.xz" for name in names))
+    for article in articles:
+        if footer := _COLUMN_FOOTER.search(article.text, max(len(article.text) - 200, 0)):
+            article.text, article.genre = article.text[: footer.start()], "opinion"
+        if labels := labelled.get(article.id):
+            article.topic, article.second, article.genre = labels.topic, labels.second, labels.genre
+            article.random = labels.drawn == "random"
+    return articles
+
+
+def read_passages(corpora: Path) -> list[Text]:
+    """The passages of `outliers/KIND.ORIGIN.jsonl.xz`. They teach genres alone."""
+    return [
+        msgspec.structs.replace(passage, source=name, genre=genre, work=passage.work or passage.id)
+        for name, genre in PASSAGE_GENRES.items()
+        for passage in _texts([corpora / "outliers" / f"{name}.jsonl.xz"])
+    ]
+
+
+def read_written() -> list[Text]:
+    """The model-written texts, of kinds that the corpora lack. In the file, a bar stands for a line break."""
+    texts = _table("written.tsv", Text)
+    return [msgspec.structs.replace(each, source=WRITTEN, text=each.text.replace(" | ", "\n")) for each in texts]
+
+
+def _texts(paths: Iterable[Path]) -> Iterator[Text]:
     for line in files.lines(paths):
         try:
-            row = msgspec.json.decode(line.value, type=_Row)
+            text = msgspec.json.decode(line.value, type=Text)
         except msgspec.DecodeError as error:
             raise RasidError(f"{line.place}: {error}.") from error
-        if unknown := set(row.topics) - set(TOPICS):
-            raise RasidError(f"{line.place}: {min(unknown)!r} is not one of the topics {', '.join(TOPICS)}.")
-        yield Example("\t".join([row.source, *row.topics]), row.text, row.title)
+        if unknown := set(text.sections) - set(LABELS):
+            raise RasidError(f"{line.place}: {min(unknown)!r} is not one of the labels {', '.join(LABELS)}.")
+        yield text
+
+
+def _table(name: str, kind: type[T]) -> list[T]:
+    lines = (package_files(__package__) / name).read_text(encoding="utf-8").splitlines()
+    rows = csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
+    return [msgspec.convert({key: value for key, value in row.items() if value}, kind) for row in rows]

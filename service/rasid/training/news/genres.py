@@ -1,0 +1,74 @@
+"""The genre model: a regression on a text's words, on those that open it, and on its style."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from msgspec.structs import replace
+from scipy.sparse import csr_array, diags_array, hstack
+from scipy.stats import entropy
+
+from rasid.categories.network import Floats
+from rasid.categories.taxonomy import GENRES, LABELS
+from rasid.training.features import Matrix
+from rasid.training.news.corpora import Text
+from rasid.training.news.regression import fit_regression
+from rasid.training.news.vectors import Terms, genre_vectors
+
+_PENALTY, _STEPS = 2e-5, 70
+_OPENING_SCALE, _STYLE_SCALE = 0.08, 0.1  # against the words' vector, whose length is one
+_BALANCE = 0.3  # a text weighs its genre's size to the minus this power
+_GENERALITY_POWER = 3  # higher, and fiction is known less well
+_EXCERPT_WORDS, _TITLE_WORDS = 90, 3
+
+
+class GenreWeights(NamedTuple):
+    """A column for each genre."""
+
+    words: Floats
+    openings: Floats
+    style: Floats
+    biases: Floats
+
+
+def generality(terms: Terms, articles: Sequence[Text], counts: Matrix) -> Floats:
+    """For each term, from 0 to 1, how evenly the outlets' sections use its stem.
+
+    The known columns are on few subjects, and a subject must not stand for a genre. Religion is both, and is left out.
+    """
+    sections = np.array([article.sections[0] if article.sections else "" for article in articles])
+    stems = (counts @ terms.to_stems).sign()
+    uses = np.array([stems[sections == label].sum(axis=0) for label in LABELS if label != "religion"])
+    shares = uses / uses.sum(axis=1, keepdims=True).clip(1) + 1e-7
+    return np.asarray(entropy(shares, base=len(shares))[terms.stem_of] ** _GENERALITY_POWER, np.float32)
+
+
+def fit_genres(terms: Terms, texts: Sequence[Text], general: Floats) -> GenreWeights:
+    """Learn from the texts that have a genre. Each is taught whole and as an excerpt.
+
+    `general` is each term's generality: the lower it is, the more a weight for that term costs.
+    """
+    known = [each for each in texts if each.genre]
+    counted = terms.count(known + [_excerpt(each) for each in known])
+    genres = np.tile([GENRES.index(each.genre) for each in known], 2)
+    mean, scale = counted.style.mean(axis=0), _STYLE_SCALE / counted.style.std(axis=0).clip(0.01)
+    words = genre_vectors(counted.counts) @ diags_array(general)
+    openings = counted.openings @ diags_array(general * _OPENING_SCALE)
+    blocks = [words, words @ terms.to_stems, openings, csr_array((counted.style - mean) * scale)]
+    targets = np.eye(len(GENRES), dtype=np.float32)[genres]
+    importance = np.bincount(genres)[genres] ** -_BALANCE
+    model = fit_regression(hstack(blocks, format="csr"), targets, importance, _PENALTY, steps=_STEPS)
+    by_word, by_stem, by_opening, by_style = np.split(model.weights, np.arange(1, 4) * len(terms))
+    style = by_style * scale[:, None]
+    by_word, by_opening = (by_word + by_stem[terms.stem_of]) * general[:, None], by_opening * general[:, None]
+    return GenreWeights(by_word, by_opening * _OPENING_SCALE, style, model.biases - mean @ style)
+
+
+def _excerpt(text: Text) -> Text:
+    """The first words on one line, with a title if there was none and without if there was.
+
+    Each corpus has its own lengths, line breaks and titles, and they must not stand for its genre.
+    """
+    words = text.text.split()[:_EXCERPT_WORDS]
+    title = None if text.title or text.genre == "report" else " ".join(words[-_TITLE_WORDS:])
+    return replace(text, text=" ".join(words), title=title)

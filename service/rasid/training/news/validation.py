@@ -1,0 +1,107 @@
+"""Testing on texts that a model has not seen: how the recipe is chosen, and what confidence is calibrated to."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TypeVar
+from zlib import crc32
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.metrics import precision_recall_fscore_support
+
+from rasid.categories.news import NewsClassifier, NewsScores
+from rasid.categories.taxonomy import GENRES, LABELS, TOPICS
+from rasid.training.calibration import fit_calibration
+from rasid.training.news.corpora import WRITTEN, Text
+from rasid.training.news.recipe import fit_news
+from rasid.training.news.vectors import scans
+
+T = TypeVar("T")
+Given = NDArray[np.intp]
+FOLDS = 3
+_REGIONS = {"alkhaleej": 0, "hespress": 1, "jawharafm": 1}  # The pan-Arab outlets are the last fold.
+_FEWEST_ARTICLES, _FEWEST_CHARACTERS = 50, 300
+_ONE_OUTLET = ("health", "religion")  # no other outlet has such a section to teach them
+
+
+def by_outlet(text: Text) -> int:
+    """A fold that keeps an outlet's articles together, and a work's passages."""
+    return at_random(text) if text.work or text.source == WRITTEN else _REGIONS.get(text.source, FOLDS - 1)
+
+
+def at_random(text: Text) -> int:
+    """A fold that only keeps a work's passages together."""
+    return crc32((text.work or text.id).encode()) % FOLDS
+
+
+def leave_out(
+    texts: Sequence[Text], fold_of: Callable[[Text], int], test: Callable[[list[Text], list[Text]], T]
+) -> tuple[list[Text], list[T]]:
+    """The texts in the order tested, and each fold's result. `test` learns from its first argument."""
+    folds = [[text for text in texts if fold_of(text) == fold] for fold in range(FOLDS)]
+    results = [test([text for text in texts if fold_of(text) != fold], held) for fold, held in enumerate(folds) if held]
+    return [text for held in folds for text in held], results
+
+
+def left_out_scores(texts: Sequence[Text], fold_of: Callable[[Text], int]) -> tuple[list[Text], NewsScores]:
+    """The texts in the order tested, and their scores from models of the other folds."""
+
+    def test(taught: list[Text], held: list[Text]) -> list[NewsScores]:
+        return list(map(fit_news(taught).scores, scans(held)))
+
+    tested, results = leave_out(texts, fold_of, test)
+    return tested, NewsScores(*map(np.vstack, zip(*(batch for fold in results for batch in fold), strict=True)))
+
+
+def calibrated(classifier: NewsClassifier, texts: Sequence[Text], scores: NewsScores) -> NewsClassifier:
+    """`classifier` with its confidence fitted to left-out `scores`."""
+    topics, labels, _ = scores.best()
+    drawn = np.array([text.random for text in texts])
+    topic_curve = fit_calibration(scores.topics[drawn], (_true_topics(texts, topics) == topics)[drawn])
+    groups = [rows for label in LABELS if label not in _ONE_OUTLET for rows in _sections(texts, label)]
+    rows, weights = np.concatenate(groups), np.concatenate([np.full(len(rows), 1 / len(rows)) for rows in groups])
+    label_curve = fit_calibration(scores.labels[rows], _right_labels(texts, labels)[rows], weights)
+    return replace(classifier, topic_curve=topic_curve, label_curve=label_curve)
+
+
+def figures(texts: Sequence[Text], topics: Given, labels: Given, genres: Given) -> dict[str, tuple[int, float]]:
+    """Each figure of the model card, with the number of texts behind it."""
+    article = np.array([not text.work and text.source != WRITTEN for text in texts])
+    drawn, right = np.array([text.random for text in texts]), _right_labels(texts, labels)
+    true_topics = _true_topics(texts, topics)
+    true_genres = np.array([GENRES.index(text.genre) if text.genre else -1 for text in texts])
+    found: dict[str, tuple[int, float]] = {}
+    for task, names, true, given in (("topic", TOPICS, true_topics, topics), ("genre", GENRES, true_genres, genres)):
+        known = article & (true >= 0)
+        *_, f1, sizes = precision_recall_fscore_support(
+            true[known], given[known], labels=range(len(names)), zero_division=0
+        )
+        found[f"{task}: accuracy, random sample"] = drawn.sum(), (true == given)[drawn].mean()
+        found |= {f"{task}: F1, {name}": (size, value) for name, size, value in zip(names, sizes, f1, strict=True)}
+    for genre, name in enumerate(GENRES):
+        if (rows := ~article & (true_genres == genre)).any():
+            found[f"passages and written texts: recall, {name}"] = rows.sum(), (genres[rows] == genre).mean()
+    for label in LABELS:
+        if groups := _sections(texts, label):
+            found[f"label: recall, {label}"] = sum(map(len, groups)), float(np.mean([right[g].mean() for g in groups]))
+    return found
+
+
+def _true_topics(texts: Sequence[Text], given: Given) -> Given:
+    """Each text's second topic if that was given, else its first, or -1."""
+    first = np.array([TOPICS.index(text.topic) if text.topic else -1 for text in texts])
+    second = np.array([TOPICS.index(text.second) if text.second else -1 for text in texts])
+    return np.where(given == second, second, first)
+
+
+def _right_labels(texts: Sequence[Text], given: Given) -> NDArray[np.bool_]:
+    return np.array([LABELS[label] in text.sections for text, label in zip(texts, given, strict=True)])
+
+
+def _sections(texts: Sequence[Text], label: str) -> list[NDArray[np.intp]]:
+    """For each outlet that has enough of them, the rows of a label's articles that are long enough to show it."""
+    rows: dict[str, list[int]] = {}
+    for row, text in enumerate(texts):
+        if text.sections[:1] == [label] and len(text.text) >= _FEWEST_CHARACTERS:
+            rows.setdefault(text.source, []).append(row)
+    return [np.array(each) for each in rows.values() if len(each) >= _FEWEST_ARTICLES]
