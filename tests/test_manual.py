@@ -30,10 +30,10 @@ def test_the_readme_lists_every_page():
 
 
 def test_the_table_of_features_is_current():
-    rows = re.findall(r"^\| `(\w+)` \| (.+?) \|", PAGES[ROOT / "docs/method.md"].partition("## Features")[2], re.M)
+    rows = re.findall(r"^\| `(\w+)` \| (.+?) \|", PAGES[ROOT / "docs/baseline.md"].partition("## Features")[2], re.M)
     assert rows == [(feature.name, feature.description) for feature in FEATURES]
 
 
 def test_every_setting_is_described():
-    described = PAGES[ROOT / "docs/settings.md"] + PAGES[ROOT / "docs/kafka.md"]
+    described = "".join(PAGES[ROOT / f"docs/{name}.md"] for name in ("settings", "kafka", "security"))
     assert [name for name in WorkerSettings.model_fields if f"`{name}`" not in described] == []

@@ -7,13 +7,13 @@ import msgspec
 import pytest
 from jsonschema import Draft202012Validator, ValidationError
 
-from rasid import sample
+from rasid import Policy, sample
 from rasid.engine import Engine
 from rasid.intake.reader import Reader
-from rasid.records import Incident, Position, Verdict
+from rasid.records import CleanArticle, Incident, Position, Verdict
 
 DOCS = Path(__file__).parent.parent / "docs"
-RECORDS = {"verdict": Verdict, "incident": Incident}
+RECORDS = {"verdict": Verdict, "incident": Incident, "clean": CleanArticle}
 
 
 def path_of(name):
@@ -23,7 +23,8 @@ def path_of(name):
 def schema_of(record):
     schema = msgspec.json.schema(record)
     # The version has a default in the code, but every record carries it.
-    schema["$defs"][record.__name__]["required"].append("schema")
+    if "schema" in record.__struct_fields__:
+        schema["$defs"][record.__name__]["required"].append("schema")
     for definition in schema["$defs"].values():
         definition["description"] = " ".join(definition["description"].split())
         definition["required"].sort()
@@ -43,7 +44,7 @@ def output():
         Reader().read(json.dumps(record).encode(), Position("articles", 0, offset) if offset % 2 else None)
         for offset, record in enumerate([*records, records[-1]])
     ]
-    return json.loads(msgspec.json.encode(Engine().process(articles)._asdict()))
+    return json.loads(msgspec.json.encode(Engine(Policy(clean=True)).run(articles)))
 
 
 @pytest.mark.parametrize("name", RECORDS)
@@ -62,6 +63,12 @@ def test_real_incidents_are_valid(output):
     assert {incident["event"] for incident in output["incidents"]} == {"opened", "closed"}
     for incident in output["incidents"]:
         validator("incident").validate(incident)
+
+
+def test_real_clean_articles_are_valid(output):
+    assert len(output["clean"]) == sum(not v["flagged"] and v["status"] != "duplicate" for v in output["verdicts"])
+    for article in output["clean"][::50]:
+        validator("clean").validate(article)
 
 
 @pytest.mark.parametrize("change", [{"schema": 2}, {"status": "fine"}, {"anomaly": {"score": 1}}])

@@ -9,7 +9,7 @@ import urllib.request
 from random import Random
 
 from rasid import sample
-from rasid.sample.stream import BROKEN_SOURCE
+from rasid.sample.stream import BROKEN_SOURCE, CUT_SOURCE, FOOTED_SOURCE
 from tests.support.kafka import wait_for
 from tests.support.workers import encoded
 
@@ -23,6 +23,8 @@ def test_the_sample_is_flagged_and_no_setting_of_a_real_cluster_is_used(tmp_path
     assert "rasid.verdicts: 1,200 verdicts" in result.stdout
     assert re.search(rf"{BROKEN_SOURCE} +opened +repeated_body", result.stdout)
     assert re.search(rf"{BROKEN_SOURCE} +closed +repeated_body +recovered", result.stdout)
+    assert re.search(rf"{CUT_SOURCE} +opened +truncated +6 of 6 recent articles are cut short", result.stdout)
+    assert re.search(rf"{FOOTED_SOURCE} +opened +boilerplate", result.stdout)
     assert re.search(r"economy.example.com .* garbled", result.stdout)
     assert not list(tmp_path.iterdir()), "the worker leaves nothing in the working directory"
 
@@ -40,6 +42,8 @@ def test_a_file_larger_than_the_broker_keeps_goes_through_and_the_demo_can_stay_
         assert "rasid.dead-letters: 1 " in log.read_text()
         with urllib.request.urlopen(re.search(r"http://\S+/metrics", log.read_text())[0]) as page:
             assert b'rasid_source_records{source="big.example"} 3000.0' in page.read()
+        with urllib.request.urlopen(re.search(r"console is at (\S+)", log.read_text())[1]) as page:
+            assert b"big.example" in page.read()
 
         empty = b'{"source": "later.example", "text": ""}'
         subprocess.run([*RASID, "feed", "--brokers", broker, "-"], input=empty, check=True)

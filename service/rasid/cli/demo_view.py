@@ -17,8 +17,8 @@ from rasid.intake.files import Line
 from rasid.records import Incident, Reason, Verdict
 from rasid.worker.embedded import UNREAD_BYTES, UNREAD_RECORDS
 
-# A table shows this many of one source's scored flags, and of each kind of its junk.
-SHOWN_ALIKE = 3
+# A table shows this many of one source's flags with one reason.
+SHOWN_ALIKE = 2
 SHOWN_ROWS = 60
 
 
@@ -79,25 +79,18 @@ class Audience:
 
     def _show_news(self) -> None:
         rows = [
-            (v.source, v.anomaly and v.anomaly.score, v.category and v.category.label, _why(v.reasons), v.excerpt or "")
+            (v.source, v.anomaly and v.anomaly.score, v.category and v.category.topic, _why(v.reasons), v.excerpt or "")
             for v in _worth_showing(self._flagged)
         ]
         if rows:
             title = f"{self._names.flagged}: {len(self._flagged):,} articles, {len(rows)} shown"
-            print_table(("source", "score", "label", "why", "excerpt"), rows, title)
+            print_table(("source", "score", "topic", "why", "excerpt"), rows, title)
         if self._incidents:
             events = [
-                (
-                    e.source,
-                    e.event,
-                    e.cause,
-                    e.resolution or None,
-                    e.flagged,
-                    e.examples[0].excerpt if e.examples else "",
-                )
+                (e.source, e.event, e.cause, e.resolution or e.summary)
                 for e in sorted(self._incidents, key=lambda each: each.source)[:SHOWN_ROWS]
             ]
-            header = ("source", "event", "cause", "resolution", "flagged", "example")
+            header = ("source", "event", "cause", "what happened")
             print_table(header, events, f"{self._names.incidents}: {len(self._incidents):,} events")
         self._flagged, self._incidents = [], []
 
@@ -140,11 +133,11 @@ def _portions(lines: Iterable[Line]) -> Iterator[list[Line]]:
 
 
 def _worth_showing(flagged: list[Verdict]) -> list[Verdict]:
-    """The highest scores and the first junk of each source, in order of arrival."""
+    """For each source and reason, the highest scores or the first junk, in order of arrival."""
     alike: Counter[tuple[str, str]] = Counter()
     chosen = []
     for verdict in sorted(flagged, key=lambda each: -each.anomaly.score if each.anomaly else 0):
-        kind = (verdict.source, verdict.reasons[0].code if verdict.status == "unusable" else verdict.status)
+        kind = (verdict.source, verdict.reasons[0].code)
         alike[kind] += 1
         if alike[kind] <= SHOWN_ALIKE:
             chosen.append((alike[kind], verdict))
@@ -153,4 +146,4 @@ def _worth_showing(flagged: list[Verdict]) -> list[Verdict]:
 
 
 def _why(reasons: list[Reason]) -> str:
-    return ", ".join(reason.feature or reason.code for reason in reasons[:2])
+    return ", ".join(list(dict.fromkeys(reason.code for reason in reasons))[:2])
