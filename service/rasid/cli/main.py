@@ -15,8 +15,12 @@ COMMANDS = {
     "train": "Train a category model on labelled articles.",
     "roots": "Print the root of each Arabic word on standard input.",
     "feed": "Send files to the input topic.",
+    "console": "Serve a web page of sources, incidents and flags.",
+    "sources": "List the sources, worst first.",
+    "incidents": "List the open incidents.",
     "accept": "Tell a source that flagged articles are normal.",
     "reset": "Forget all that was learned about a source.",
+    "undo": "Take back a source's latest accept, reset or adoption.",
 }
 
 
@@ -43,4 +47,4 @@ class LazyGroup(click.Group):
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="rasid")
 def main() -> None:
-    """Rasid watches scraped Arabic articles: what is out of context, why, and what it is about."""
+    """Rasid watches scraped Arabic articles: what broke, in which articles, and what they are about."""
