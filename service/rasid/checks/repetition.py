@@ -11,7 +11,7 @@ from rasid.records import Article, Reason
 
 _SHORTEST_REPEAT = 120  # characters, or about 20 words; writers do repeat a name or a slogan
 _LONGEST_LEAD = 120  # words; no source is taken to repeat more by habit
-_LARGE_SHARE = 0.35  # of the words. A pulled quote is less, and under 1 real article in 3,000 has so much.
+_LARGE_SHARE = 0.42  # of the words. A doubled text has 0.5; pulled quotes and decrees on one pattern have less.
 _HABIT = 0.1  # the share of a source's articles from which repeating is its way
 _RARE = 0.04  # Under this share, a run of small repeats is a new fault.
 _SPAN = 500  # articles over which the share is averaged

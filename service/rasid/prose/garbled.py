@@ -25,6 +25,7 @@ _FOREIGN_NAMES = 0.7  # A list may be all foreign names, whose spelling is this 
 _NAME_WORDS, _NAME_LETTERS = 4, 25  # the most in an item of such a list
 _REVERSED_PAIRS = 0.05  # of the words; Arabic has 0.05 to 0.2 in the right order, and 0.01 in the wrong one
 _REVERSED_DEVIATIONS = 2.5
+_FULL_STOP = ord(".")
 
 _STUDIED_CHARS = 2000
 _FEWEST_CHARS = 12
@@ -74,8 +75,9 @@ def _read(scanned: Scan, text: int, model: Language, most: int) -> tuple[float, 
         prefetch_slot(model.words, scanned.words[token])
     total = letters = impossible = words = 0
     for token in range(first, end, step):
-        if scanned.kinds[token] & Word.ARABIC:
-            spelling = scanned.chars[scanned.starts[token] : scanned.ends[token]]
+        spelling = scanned.chars[scanned.starts[token] : scanned.ends[token]]
+        is_initial = len(spelling) == 1 and scanned.chars[scanned.ends[token]] == _FULL_STOP
+        if scanned.kinds[token] & Word.ARABIC and not is_initial:
             evidence, length = word_evidence(model, scanned.words[token], spelling)
             total, letters, words = total + min(evidence, _MOST_EVIDENCE), letters + length + 1, words + 1
             impossible += (length + 1) * (evidence < _IMPOSSIBLE)
