@@ -1,11 +1,14 @@
 """Reads Rasid's topics into the store. It joins no group: how far it has read is kept with the rows."""
 
 import logging
+import re
 import sqlite3
 import threading
 import time
+from collections import deque
 from collections.abc import Collection, Iterable
 from contextlib import closing
+from typing import Any
 
 import msgspec
 from confluent_kafka import (
@@ -29,14 +32,18 @@ from rasid.records import SourceHealth
 LOOK_EVERY, _COMMIT_EVERY, _EXPIRE_EVERY = 5, 1, 600
 ANSWER_SECONDS = 5
 _POLL_RECORDS, _POLL_SECONDS = 1000, 0.05
+_ERRORS_KEPT = 10
+# What differs between two reports of one fault, which is logged once.
+_TIMING = re.compile(r" \(after \d+ms.*")
 _decode_health = msgspec.json.Decoder(SourceHealth).decode
 log = logging.getLogger(__name__)
 
 
-def new_consumer(cluster: Cluster, queue_kb: int) -> Consumer:
+def new_consumer(cluster: Cluster, queue_kb: int, **options: Any) -> Consumer:
     """A consumer for assigned partitions, which holds about `queue_kb` of unread records."""
     return Consumer(
         cluster.options
+        | options
         | {
             "group.id": cluster.settings.group,
             "enable.auto.commit": False,
@@ -65,7 +72,7 @@ class Follower:
         self.reading = True
         self._cluster, self._names, self._store = cluster, cluster.names, store
         self._topics, self._retention = topics, retention
-        self._oldest = 0.0
+        self._oldest = time.time() - retention if retention else 0.0
         self._ids: dict[str, str] = {}
         self._assigned: set[tuple[str, int]] = set()
         self._unfinished: set[tuple[str, int]] = set()
@@ -80,10 +87,11 @@ class Follower:
                 for _ in self._rounds():
                     if stop.is_set():
                         break
-            except (RasidError, sqlite3.Error) as error:
-                cause = str(error) if isinstance(error, RasidError) else f"cannot write the database: {error}"
+            except Exception as error:  # If this thread ended, the pages would grow old without a word.
+                expected = isinstance(error, RasidError | sqlite3.Error)
+                cause = str(error) if isinstance(error, RasidError) else f"cannot write the database: {error!r}"
                 if cause != self.trouble:
-                    log.warning("%s; trying again", cause)
+                    log.warning("%s; trying again", cause, exc_info=not expected)
                 self.trouble = cause
                 stop.wait(1)
 
@@ -104,9 +112,10 @@ class Follower:
     def _rounds(self) -> Iterable[None]:
         """Read and commit, yielding now and then."""
         self._store.rollback()
-        self._assigned, self._read = set(), {}
+        self._assigned, self._unfinished, self._read = set(), set(), {}
+        errors = deque[KafkaError](maxlen=_ERRORS_KEPT)
         next_look = next_commit = next_expiry = 0.0
-        with closing(new_consumer(self._cluster, 8_000)) as consumer:
+        with closing(new_consumer(self._cluster, 8_000, error_cb=errors.append)) as consumer:
             try:
                 while True:
                     now = time.monotonic()
@@ -114,10 +123,6 @@ class Follower:
                         self._commit()
                         self._look(consumer)
                         self.trouble, next_look = None, now + LOOK_EVERY
-                    if self._retention and now >= next_expiry:
-                        self._commit()
-                        self._oldest, next_expiry = time.time() - self._retention, now + _EXPIRE_EVERY
-                        self._store.expire(self._oldest)
                     messages = consumer.consume(_POLL_RECORDS, _POLL_SECONDS)
                     for message in messages:
                         self._take(message)
@@ -125,11 +130,19 @@ class Follower:
                     if ended or not messages or self._store.is_full or now >= next_commit:
                         self._commit()
                         next_commit = time.monotonic() + _COMMIT_EVERY
+                    if self._retention and (ended or now >= next_expiry):
+                        self._commit()
+                        self._oldest, next_expiry = time.time() - self._retention, now + _EXPIRE_EVERY
+                        self._store.expire(self._oldest)
                     if ended:
                         self.reading = False
                     yield
             except KafkaException as error:
-                cause = error.args[0].str()
+                consumer.poll(0)  # It hands over the connections' errors, which name a wrong password or certificate.
+                causes = [
+                    each.str() for each in (error.args[0], *errors) if each.code() != KafkaError._ALL_BROKERS_DOWN
+                ]
+                cause = _TIMING.sub("", causes[-1] if causes else "no broker is up")
                 raise RasidError(f"no answer from Kafka at {self._cluster.settings.brokers}: {cause}") from None
 
     def _look(self, consumer: Consumer) -> None:

@@ -53,9 +53,13 @@ class Visit:
         """How many rows come before this page of a list."""
         return (self.number("page") - 1) * rows
 
+    def name(self, parameter: str = "source") -> str:
+        """A source's name. Alerts and dashboards give it as the metrics' label, which escapes some signs."""
+        return self[parameter] if self.db.knows(self[parameter]) else unquote(self[parameter])
+
     def source(self, parameter: str = "source") -> str:
-        """The source that a parameter names. An alert gives it as the metrics' label, which escapes some signs."""
-        name = self[parameter] if self.db.knows(self[parameter]) else unquote(self[parameter])
+        """The same, of a source that must be known."""
+        name = self.name(parameter)
         if not self.db.knows(name):
             self.refuse(web.HTTPNotFound, "no_source", self[parameter])
         return name

@@ -12,7 +12,7 @@ from aiohttp import web
 from rasid.console import actions, database, downloads, views
 from rasid.console.access import USER, Access
 from rasid.console.backend import Backend
-from rasid.console.pages import Visit
+from rasid.console.pages import Visit, templates
 from rasid.console.queries import Queries
 from rasid.errors import RasidError
 from rasid.reports.wording import LANGUAGES, Language
@@ -58,6 +58,8 @@ def application(backend: Backend, access: Access) -> web.Application:
     app.add_routes([web.post(path, _handler(view, backend, deciding)) for path, view in forms.items()])
     app.add_routes([web.get("/healthz", _healthy)])
     app.on_response_prepare.append(_add_headers)
+    for name in templates.list_templates(["html"]):  # compiled now, so that no page's first reader waits
+        templates.get_template(name)
     return app
 
 

@@ -44,7 +44,7 @@ def source(visit: Visit) -> web.Response:
 
 
 def incidents(visit: Visit) -> web.Response:
-    rows = visit.db.incidents(visit["source"], True, PAGE_ROWS + 1, visit.start())
+    rows = visit.db.incidents(visit.name(), True, PAGE_ROWS + 1, visit.start())
     return visit.show("incidents.html", rows=rows[:PAGE_ROWS], more=len(rows) > PAGE_ROWS)
 
 
@@ -72,7 +72,7 @@ def incident(visit: Visit) -> web.Response:
 def flags(visit: Visit) -> web.Response:
     wanted = Filter(**{name: visit[name].strip() for name in Filter._fields if name in visit.parameters})
     start = visit.start(_FLAG_ROWS)
-    rows, count = visit.db.flags(wanted._replace(source=visit["source"]), _FLAG_ROWS, start)
+    rows, count = visit.db.flags(wanted._replace(source=visit.name()), _FLAG_ROWS, start)
     return visit.show(
         "flags.html",
         wanted=wanted,
@@ -97,7 +97,7 @@ def flag(visit: Visit) -> web.Response:
 
 
 def decisions(visit: Visit) -> web.Response:
-    rows = visit.db.decisions(visit["source"], PAGE_ROWS + 1, visit.start())
+    rows = visit.db.decisions(visit.name(), PAGE_ROWS + 1, visit.start())
     return visit.show("decisions.html", rows=rows[:PAGE_ROWS], more=len(rows) > PAGE_ROWS)
 
 
