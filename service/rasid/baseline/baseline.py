@@ -37,7 +37,7 @@ from rasid.baseline.window import (
 )
 from rasid.baseline.workspace import Workspace
 from rasid.policy import METRICS, WARM_UP, Policy
-from rasid.records import Anomaly
+from rasid.records import Anomaly, Genre
 
 # P-values, whatever the budget. An article above the first is plainly ordinary, and nothing more is asked about it.
 _ORDINARY = 0.3
@@ -60,6 +60,7 @@ _RUN_GAP = 0.75  # higher than for a mixture, because a newspaper's columns come
 _CALM = 3.0  # evidence that ordinary streams stay under most of the time
 _MEMBER, _CASE = 0.5, 0.7  # likeness to a foreign group: not learned, and flagged while its incident is open
 
+_SETTLED = 100  # the means of fewer articles are too unsure to shift from
 _RUN_LAPS = 2  # a learned run stays three times as long, so that a weekly section still has neighbours
 _INACTIVE_PART, _PINNED_PART, _PINNED_AT_ONCE = 8, 4, 16  # one part in so many of the window
 _COSINE_SPAN = 128  # articles over which the usual cosine is averaged
@@ -114,10 +115,10 @@ class Trend(Struct):
 class Baseline:
     """`guarded` means that a group is foreign. Its likes are then not learned, and the calibration stands still."""
 
-    __slots__ = ("accepted", "calibration", "drift", "full", "policy", "space", "trend", "warm", "window")
+    __slots__ = ("accepted", "calibration", "drift", "full", "policy", "rate", "space", "trend", "warm", "window")
 
-    def __init__(self, policy: Policy, space: Workspace) -> None:
-        self.policy, self.space = policy, space
+    def __init__(self, policy: Policy, rate: float, space: Workspace) -> None:
+        self.policy, self.rate, self.space = policy, rate, space
         self.window = new_window(_FIRST_SLOTS)
         self.calibration = new_calibration(METRICS.index(policy.metric))
         self.drift, self.trend = new_drift(), Trend()
@@ -134,7 +135,7 @@ class Baseline:
         mixture, run = self.trend.mixture, self.trend.run
         return (mixture is not None and mixture.foreign) or (run is not None and run.foreign)
 
-    def assess(self, profile: bytes) -> Assessment:
+    def assess(self, profile: bytes, genre: Genre | None) -> Assessment:
         """Score an article."""
         anomaly, distance, rarity, closest, suspects, trusted = compare(
             self.window, self.calibration, self.space, profile, self._copy_cosine()
@@ -143,7 +144,7 @@ class Baseline:
         if rarity <= _ORDINARY or suspects > trusted:
             assessed.suspect = suspects > trusted or not trusted
             if suspects - trusted >= _TEMPLATE_COPIES or self.accepted or self.guarded:
-                self._look_closer(assessed, profile, suspects - trusted)
+                self._look_closer(assessed, profile, genre, suspects - trusted)
         return assessed
 
     def learn(self, profile: bytes, body: int, assessed: Assessment, flagged: bool) -> list[int]:
@@ -177,7 +178,8 @@ class Baseline:
             rarity,
             not (apart or self.guarded) and (self.warm or bool(window.state[ACTIVE_COUNT] >= _FIRST_COMPARED)),
             trend.mixture_evidence < _CALM and trend.run_evidence < _CALM,
-            self.warm and (own_run or not (apart or member or rarity <= _OUTLIER)),
+            (self.full or bool(window.state[ARRIVED] > _SETTLED))
+            and (own_run or not (apart or member or rarity <= _OUTLIER)),
             trend.shift_open,
         )
         if not self.full:
@@ -191,8 +193,9 @@ class Baseline:
     def accept(self, samples: Sequence[Sample]) -> None:
         """Take articles of the same kind as these for normal from now on."""
         if samples:
-            earlier = self.accepted.profiles if self.accepted else []
-            self.accepted = Accepted.of(earlier + [sample.profile for sample in samples], self.window)
+            profiles, genres = (self.accepted.profiles, self.accepted.genres) if self.accepted else ([], [])
+            profiles, genres = profiles + [each.profile for each in samples], genres + [each.genre for each in samples]
+            self.accepted = Accepted.of(profiles, genres, self.window)
 
     def end_mixture(self) -> None:
         """The foreign articles have stopped, or are accepted."""
@@ -256,11 +259,11 @@ class Baseline:
     def _copy_cosine(self) -> float:
         return max(_COPY_COSINE, _COPY_FACTOR * self.trend.usual_cosine)
 
-    def _look_closer(self, assessed: Assessment, profile: bytes, copies: int) -> None:
+    def _look_closer(self, assessed: Assessment, profile: bytes, genre: Genre | None, copies: int) -> None:
         """Lower the score of an article of an accepted kind, and raise that of a template or of an incident's case."""
         trend, style, rarity = self.trend, split(profile)[0], assessed.rarity
-        if self.accepted and rarity <= _UNUSUAL or self.accepted and copies >= _TEMPLATE_COPIES:
-            assessed.accepted = self.accepted.matches(self.window, profile, assessed.anomaly.score)
+        if self.accepted and (rarity <= max(_DOUBTFUL, self.rate) or copies >= _TEMPLATE_COPIES):
+            assessed.accepted = self.accepted.matches(self.window, profile, genre)
         if assessed.accepted:
             self._bound(assessed, style, -np.inf, _ACCEPTED_SCORE)
             return

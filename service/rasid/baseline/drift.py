@@ -1,6 +1,6 @@
 """Shifts that no single article shows: cumulative sums (Page's CUSUM) of each feature's z-scores.
 
-While no sum is high, the z-scores are taken from the window. Once one is, the reference stands still, so a shift is
+The z-scores are taken from the window until a shift is sure. Then the reference stands still, so the shift is
 measured against the source as it was, although the window goes on learning. Each feature also has the range of the
 means that the source has had and that were adopted. Only the distance beyond that range counts.
 """
@@ -32,7 +32,7 @@ def new_drift() -> Drift:
 
 @tight_kernel
 def track(drift: Drift, window: Window, style: NDArray[np.float32], counted: bool, hold: bool) -> float:
-    """Take in an article, and return the highest sum. With `hold` the reference stands still whatever the sums are."""
+    """Take in an article, and return the highest sum. With `hold` the reference stands still."""
     clip, slack, peak = np.float32(_CLIP), np.float32(_SLACK), np.float32(0)
     for feature in range(STYLE):
         value = style[feature]
@@ -44,7 +44,7 @@ def track(drift: Drift, window: Window, style: NDArray[np.float32], counted: boo
             drift[RISE, feature] = min(max(drift[RISE, feature] + rise, np.float32(0)), np.float32(SHIFT))
             drift[FALL, feature] = min(max(drift[FALL, feature] + fall, np.float32(0)), np.float32(SHIFT))
         peak = max(peak, drift[RISE, feature], drift[FALL, feature])
-    if peak < WARNING and not hold:
+    if not hold:
         for feature in range(STYLE):
             drift[REFERENCE, feature] = window.scales[CENTRE, feature]
             drift[INVERSE_UNIT, feature] = window.scales[INVERSE_SPREAD, feature]

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from rasid.records import Example
+from rasid.records import Example, Genre
 
 HELD = 96  # more than the examples that `accept` keeps, and enough to start a new baseline from
 
@@ -18,6 +18,7 @@ class Sample(NamedTuple):
     body: int
     example: Example | None = None
     key: str = ""
+    genre: Genre | None = None
 
 
 class Held(Struct, gc=False):

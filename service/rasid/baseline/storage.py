@@ -11,7 +11,7 @@ from rasid.baseline.accepted import Accepted
 from rasid.baseline.baseline import Baseline, Trend
 from rasid.baseline.calibration import Calibration, metric_of
 from rasid.baseline.drift import FALL, INVERSE_UNIT, RECENT, RISE, SHIFT, Drift, restart
-from rasid.baseline.held import Held
+from rasid.baseline.held import Held, Sample
 from rasid.baseline.profile import STYLE
 from rasid.baseline.window import (
     ACTIVE,
@@ -89,13 +89,16 @@ def load_format_1(baseline: Baseline, stored: dict[str, Any]) -> None:
     )
     window.terms[term_places(window)] = np.frombuffer(stored["window"]["terms"], np.uint16)
     window.roles[window.norms > 0] = ACTIVE
-    window.arrivals[:], window.state[ARRIVED] = (np.arange(slots) - window.state[NEXT]) % slots, slots
+    window.arrivals[:], window.state[ARRIVED] = (
+        (np.arange(slots) - window.state[NEXT]) % slots,
+        max(slots, stored["records"]),
+    )
     renew(window)
     baseline.warm = stored["warm"]
     _install(baseline, window)
     baseline.measure_usual_cosine()
     baseline.recalibrate()
-    baseline.accepted = stored["accepted"] and Accepted.of(stored["accepted"]["profiles"], baseline.window)
+    baseline.accept([Sample("", profile, 0) for profile in (stored["accepted"] or {}).get("profiles", ())])
 
     recent, rise, fall = old = np.zeros((3, STYLE + 1))  # the last column is the score's
     fill([old], stored["arrays"][5:6])

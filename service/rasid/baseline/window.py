@@ -124,16 +124,17 @@ def resized(window: Window, slots: int) -> Window:
     return new
 
 
-@kernel
-def soften(z: np.float32) -> np.float32:
+def softened(z: NDArray[np.float64]) -> NDArray[np.float64]:
     """Twice z up to the knee, then half as steep, then flat: no single feature decides a distance."""
-    return min(max(z, -_KNEE), _KNEE) + min(max(z, -_CEILING), _CEILING)
+    return np.asarray(z.clip(-_KNEE, _KNEE) + z.clip(-_CEILING, _CEILING))
 
 
 @kernel
 def softened_steps(value: np.float32, centre: np.float32, inverse_spread: np.float32) -> np.int8:
-    """A style value as `Window.softened` holds it."""
-    return np.int8(np.int32(np.rint(soften((value - centre) * inverse_spread) * np.float32(STYLE_STEPS))))
+    """The same for one style value, as `Window.softened` holds it."""
+    z = (value - centre) * inverse_spread
+    soft = min(max(z, -_KNEE), _KNEE) + min(max(z, -_CEILING), _CEILING)
+    return np.int8(np.int32(np.rint(soft * np.float32(STYLE_STEPS))))
 
 
 @kernel

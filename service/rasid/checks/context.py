@@ -19,7 +19,7 @@ from rasid.baseline.workspace import new_workspace
 from rasid.checks.check import Batch, Check, Finding, Setup, require_same_shapes
 from rasid.incidents.case import Case
 from rasid.incidents.state import IncidentState
-from rasid.records import Article, Example, Reason, SourceHealth
+from rasid.records import Article, Category, Example, Genre, Reason, SourceHealth
 
 # The score's share of the budget. The check for foreign passages takes 0.25, and so does that for titles.
 SHARE, SHARE_WITH_TITLE = 0.75, 0.5
@@ -56,7 +56,7 @@ class Context(Check[Profile, Stored]):
         self.setup = setup
         if self.name not in setup.shared:
             setup.shared[self.name] = new_workspace()
-        self.baseline = Baseline(setup.policy, setup.shared[self.name])
+        self.baseline = Baseline(setup.policy, setup.rate, setup.shared[self.name])
         self.held = Held()
 
     @staticmethod
@@ -65,7 +65,7 @@ class Context(Check[Profile, Stored]):
 
     def score(self, article: Article, part: Profile) -> Scored:
         baseline = self.baseline
-        assessed = baseline.assess(part.data)
+        assessed = baseline.assess(part.data, _genre(article) if baseline.accepted else None)
         if not baseline.warm:
             return Scored(assessed=assessed)
         flagged = assessed.anomaly.p_value <= self.setup.rate * (SHARE_WITH_TITLE if article.title else SHARE)
@@ -79,7 +79,9 @@ class Context(Check[Profile, Stored]):
         trend, after_ordinary = baseline.trend, baseline.trend.after_ordinary
         released = baseline.learn(part.data, body, assessed, bool(finding.reasons))
         if finding.reasons:
-            self.held.keep(Sample(case.article.id, part.data, body, case.example, self._key_of(assessed)))
+            self.held.keep(
+                Sample(case.article.id, part.data, body, case.example, self._key_of(assessed), _genre(case.article))
+            )
         if released:
             self.held.take(lambda sample: sample.body in released)
         if self.setup.incidents.tracked.changes or assessed.template or trend.drift >= WARNING or baseline.guarded:
@@ -203,6 +205,12 @@ class Context(Check[Profile, Stored]):
         shifted = [sample._replace(key=SHIFT_KEY) for sample in convert(stored["deferred"] or [], list[Sample])]
         flagged, ids = convert(stored["held"]["samples"], list[Sample]), {sample.id for sample in shifted}
         self.held = Held([sample for sample in flagged if sample.id not in ids] + shifted)
+
+
+def _genre(article: Article) -> Genre | None:
+    """The judge gives checks a measurement, which is an article with its category."""
+    category: Category | None = getattr(article, "category", None)
+    return category.genre if category else None
 
 
 def _words(finding: Scored) -> list[Reason]:
