@@ -68,6 +68,10 @@ _FIRST_SLOTS = 4  # the window grows as it fills, so that a source of few articl
 _FIRST_COMPARED = 2 * NEIGHBOURS  # distances to fewer articles say nothing about later ones
 _NUMBERS = [feature.name for feature in FEATURES].index("numbers")
 
+# How an article is used: in every way; not for the drift sums; only for the window; or as normal whatever its score.
+Use = int
+FULLY, NO_DRIFT, NO_EVIDENCE, AS_NORMAL = range(4)
+
 
 class Assessment(Struct, gc=False):
     """`rarity` is the p-value of the distance alone, before any correction. `closest` is the highest cosine.
@@ -92,7 +96,8 @@ class Trend(Struct):
     """What the latest articles were like. Unusual articles come in two ways, each with its evidence and its group.
 
     In a `mixture` they stand between ordinary ones, as foreign text that leaks into a crawl does. In a `run` they
-    follow one another, as a section does.
+    follow one another, as a section does. `relearning` counts down the pages that are still taken as normal after an
+    upgrade from format 1, whose extractor split sentences in another way.
     """
 
     score: float = 0.0
@@ -105,6 +110,7 @@ class Trend(Struct):
     run: Group | None = None
     mixture_open: bool = False
     shift_open: bool = False
+    relearning: int = 0
 
     @property
     def shift(self) -> float:
@@ -147,24 +153,21 @@ class Baseline:
                 self._look_closer(assessed, profile, genre, suspects - trusted)
         return assessed
 
-    def learn(self, profile: bytes, body: int, assessed: Assessment, flagged: bool) -> list[int]:
+    def learn(self, profile: bytes, body: int, assessed: Assessment, flagged: bool, use: Use) -> list[int]:
         """Take in a scored article. Returns the bodies of flagged articles that have now been learned after all."""
-        trend, rarity, window = self.trend, assessed.rarity, self.window
-        apart = assessed.template or assessed.accepted
-        own_run = self.warm and not apart and self._follow_groups(profile, assessed)
-        member = assessed.in_mixture or assessed.in_run
-        if assessed.accepted:
-            role = EMPTY
-        elif assessed.template or flagged or member:
-            has_room = np.count_nonzero(window.roles >= FLAGGED) < self.policy.window // _INACTIVE_PART
-            role = EMPTY if not has_room else TEMPLATE if assessed.template else FLAGGED
-        elif rarity <= _UNUSUAL and self.warm:
-            role = WAITING
-        else:
-            role = ACTIVE
-            span = _COSINE_SPAN if self.full else min(int(window.state[ARRIVED]) + 1, _COSINE_SPAN)
-            trend.usual_cosine += (assessed.closest - trend.usual_cosine) / span
+        trend, window, rarity = self.trend, self.window, assessed.rarity
+        apart, arrived = assessed.template or assessed.accepted, int(window.state[ARRIVED])
+        is_evidence = self.warm and not apart and use <= NO_DRIFT
+        own_run = is_evidence and self._follow_groups(profile, assessed)
+        role = ACTIVE if not self.warm or (use == AS_NORMAL and not apart) else self._role(assessed, flagged)
+        if role == ACTIVE:
+            trend.usual_cosine += (assessed.closest - trend.usual_cosine) / min(arrived + 1, _COSINE_SPAN)
         trend.score += (assessed.anomaly.score - trend.score) * SMOOTHING
+        suspect = flagged or (assessed.suspect and arrived > _OWN_TEMPLATES)
+        calibrates = not (apart or self.guarded or use == NO_EVIDENCE) and arrived >= _FIRST_COMPARED
+        calm = trend.mixture_evidence < _CALM and trend.run_evidence < _CALM
+        outlier = not own_run and (rarity <= _OUTLIER or assessed.in_mixture or assessed.in_run)
+        drifts = is_evidence and use == FULLY and not outlier and arrived > _SETTLED
         trend.drift = take_in(
             window,
             self.calibration,
@@ -173,13 +176,12 @@ class Baseline:
             profile,
             body,
             role,
-            flagged or (assessed.suspect and bool(window.state[ARRIVED] > _OWN_TEMPLATES)),
+            suspect,
             assessed.distance,
             rarity,
-            not (apart or self.guarded) and (self.warm or bool(window.state[ACTIVE_COUNT] >= _FIRST_COMPARED)),
-            trend.mixture_evidence < _CALM and trend.run_evidence < _CALM,
-            (self.full or bool(window.state[ARRIVED] > _SETTLED))
-            and (own_run or not (apart or member or rarity <= _OUTLIER)),
+            calibrates,
+            calm,
+            drifts,
             trend.shift_open,
         )
         if not self.full:
@@ -255,6 +257,14 @@ class Baseline:
             self.warm = True
             restart(self.drift, self.window)
         self.full = self.warm and len(self.window.roles) == self.policy.window
+
+    def _role(self, assessed: Assessment, flagged: bool) -> int:
+        if assessed.accepted:
+            return EMPTY
+        if assessed.template or flagged or assessed.in_mixture or assessed.in_run:
+            has_room = np.count_nonzero(self.window.roles >= FLAGGED) < self.policy.window // _INACTIVE_PART
+            return EMPTY if not has_room else TEMPLATE if assessed.template else FLAGGED
+        return WAITING if assessed.rarity <= _UNUSUAL else ACTIVE
 
     def _copy_cosine(self) -> float:
         return max(_COPY_COSINE, _COPY_FACTOR * self.trend.usual_cosine)

@@ -107,6 +107,7 @@ def load_format_1(baseline: Baseline, stored: dict[str, Any]) -> None:
     drift[RECENT] += recent[:STYLE] / drift[INVERSE_UNIT]
     drift[RISE], drift[FALL] = (sums[:STYLE] * SHIFT / _FORMAT_1_SHIFT for sums in (rise, fall))
     baseline.trend.score, baseline.trend.run_evidence = float(recent[STYLE]), float(rise[STYLE])
+    baseline.trend.relearning = baseline.policy.window
     baseline.trend.shift_open = bool(stored["changed"]) and stored["changed"]["cause"] == "shift"
 
 

@@ -7,7 +7,7 @@ from msgspec import Struct, convert
 
 from rasid.arabic.features import FEATURES
 from rasid.baseline import storage
-from rasid.baseline.baseline import Assessment, Baseline
+from rasid.baseline.baseline import AS_NORMAL, FULLY, NO_DRIFT, NO_EVIDENCE, Assessment, Baseline, Use
 from rasid.baseline.drift import SHIFT, WARNING, recent_z
 from rasid.baseline.held import Held, Sample
 from rasid.baseline.profile import profiles
@@ -28,6 +28,8 @@ SHIFT_KEY, OUTLIERS_KEY, TEMPLATES_KEY = "context", "context outliers", "context
 ADOPT_AFTER = 256  # articles for which a shift must last
 _IN_FORCE = 0.75  # how sure a shift must be for an article to be a case of it, and for it to be adopted
 _OPEN_AT, _GOOD = 6.0, -1 / 16  # as for junk: six cases close together, and more than one article in 17
+# Damage of which some cases go unseen. They must not be taken for a shift of the source, and adopted.
+_PARTLY_SEEN = ("truncated", "foreign_passage", "repeated_text")
 _FIRST_EVIDENCE = 2.0  # the articles that showed a group to be foreign
 
 
@@ -77,17 +79,20 @@ class Context(Check[Profile, Stored]):
             return
         baseline, assessed, body = self.baseline, finding.assessed, case.fingerprints.body
         trend, after_ordinary = baseline.trend, baseline.trend.after_ordinary
-        released = baseline.learn(part.data, body, assessed, bool(finding.reasons))
+        use = self._use_of(case)
+        released = baseline.learn(part.data, body, assessed, bool(finding.reasons), use)
         if finding.reasons:
             self.held.keep(
                 Sample(case.article.id, part.data, body, case.example, self._key_of(assessed), _genre(case.article))
             )
         if released:
             self.held.take(lambda sample: sample.body in released)
+        if use == NO_EVIDENCE:
+            return
         if self.setup.incidents.tracked.changes or assessed.template or trend.drift >= WARNING or baseline.guarded:
             self._follow_templates(case, finding)
-            self._follow_outliers(case, finding, after_ordinary)
-            self._follow_shift(case, finding)
+            self._follow_outliers(case, finding, after_ordinary and use != AS_NORMAL)
+            self._follow_shift(case, finding, use != NO_DRIFT)
 
     def forget(self, body: int) -> None:
         self.baseline.forget(body)
@@ -119,6 +124,17 @@ class Context(Check[Profile, Stored]):
         health.held = len({sample.id for sample in self.held.samples})
         z = recent_z(baseline.drift) * baseline.warm
         health.drift = {feature.name: value for feature, value in zip(FEATURES, z.tolist(), strict=True)}
+
+    def _use_of(self, case: Case) -> Use:
+        """An article that is edited again and again is one piece of evidence, not many."""
+        trend, faults = self.baseline.trend, self.setup.incidents.tracked.faults
+        if trend.relearning:
+            trend.relearning = trend.relearning - 1 if case.article.extracted else 0
+        if case.edited:
+            return NO_EVIDENCE
+        if faults and any(fault.cause in _PARTLY_SEEN for fault in faults):
+            return NO_DRIFT
+        return AS_NORMAL if trend.relearning else FULLY
 
     def _key_of(self, assessed: Assessment) -> str:
         if assessed.template:
@@ -164,7 +180,7 @@ class Context(Check[Profile, Stored]):
             return True
         return False
 
-    def _follow_shift(self, case: Case, finding: Scored) -> None:
+    def _follow_shift(self, case: Case, finding: Scored, may_advance: bool) -> None:
         baseline, incidents, sureness = self.baseline, self.setup.incidents, self.baseline.trend.shift
         moving = sureness >= WARNING / SHIFT
         state = incidents.start(SHIFT_KEY, case) if moving else incidents.get(SHIFT_KEY)
@@ -172,12 +188,12 @@ class Context(Check[Profile, Stored]):
             return
         state.count(case, 1.0 if moving else -state.evidence, moving, bool(finding.reasons))
         state.cite(case, None)
-        if state.cause is None and sureness >= 1:
+        if state.cause is None and sureness >= 1 and may_advance:
             incidents.open(state, "shift", shifted_features(baseline.drift) + _words(finding))
             baseline.open_shift()
         if state.cause and sureness >= _IN_FORCE:
             case.incident = case.incident or state.id
-            if state.articles >= ADOPT_AFTER and incidents.adopt(state):
+            if state.articles >= ADOPT_AFTER and may_advance and incidents.adopt(state):
                 baseline.adopt(self.held.take(lambda sample: sample.key == SHIFT_KEY), state.articles)
         elif state.is_over:
             if state.cause:
