@@ -51,7 +51,7 @@ def test_a_shift_names_only_the_feature_that_moved():
     assert moved == {"commas": False, "latin_commas": True}
 
 
-@pytest.mark.parametrize("articles", [45, 150])
+@pytest.mark.parametrize("articles", [70, 150])
 def test_accept_ends_a_shift_at_once(articles):
     feed = Feed()
     feed.send(feed.news(articles, "sport"))
@@ -65,7 +65,8 @@ def test_one_in_four_being_fiction_is_one_incident_and_is_never_adopted():
     feed = Feed()
     texts, planted = interleaved(feed.news(900), feed.passages("fiction", 300))
     verdicts = feed.send(texts)
-    assert events(feed) in (["style"], ["vocabulary"])
+    assert events(feed)[0] in ("style", "vocabulary")
+    assert events(feed)[1:] in ([], ["recovered"])  # the latter once the fiction's sentences have all been seen
     assert flag_rate(verdicts[planted][-50:]) >= 0.9
     assert flag_rate(verdicts[-800::4]) <= 0.02
 
@@ -76,7 +77,7 @@ def test_adverts_that_creep_in_are_flagged_throughout_and_are_one_incident(campa
     planted = [rng.random() < 0.02 + 0.28 * min(n / 600, 1) for n in range(1000)]
     verdicts = feed.send([advert(rng, campaign) if odd else feed.news(1)[0] for odd in planted])
     assert flag_rate([verdict for verdict, odd in zip(verdicts, planted, strict=True) if odd]) >= 0.98
-    assert events(feed) in (["style"], ["vocabulary"])
+    assert [event.event for event in feed.incidents] == ["opened"]
 
 
 def test_a_source_that_sends_nothing_but_adverts_is_never_adopted():

@@ -59,7 +59,9 @@ def test_each_metric_can_decide_and_keeps_the_budget(metric):
     verdicts = feed.send(feed.news(3000))
     # The sample is more uniform than any real source, and the paper's distances then keep well inside the budget.
     assert (0.007 if metric == "combined" else 0.002) <= flag_rate(verdicts) <= 0.04
-    assert all(verdict.flagged == (verdict.anomaly.p_value <= 0.02 * SHARE) for verdict in verdicts)
+    for verdict in verdicts:
+        by_score = any(reason.code in ("style", "vocabulary") for reason in verdict.reasons)
+        assert by_score == (verdict.anomaly.p_value <= 0.02 * SHARE)
     texts, planted = interleaved(feed.news(400), feed.passages("sermon", 10))
     assert flag_rate(feed.send(texts)[planted]) >= (0.3 if metric == "cosine" else 0.9)
 

@@ -50,6 +50,7 @@ _TEMPLATE_COPIES = 3  # a story with one or two updates is no template
 _OWN_TEMPLATES = 200  # a template that is among a source's first articles is its own
 _BULLETIN_NUMBERS = 5.5  # with six figures or more, a template is a bulletin: weather, prices or results
 _RAISE = 4.5  # added to the score of a template, or of a case of an open incident: enough to flag a doubtful one
+_LOWER = 1.5  # taken off the score within a run of the source's own, whose articles all score about so much higher
 _ACCEPTED_SCORE = 1.1  # the most that an article of an accepted kind scores: just short of unusual
 
 _MIXED_FOREIGN, _MIXED_MOST = 5.0, 12.0  # evidence: about three clear outliers close together, and its ceiling
@@ -108,6 +109,7 @@ class Trend(Struct):
     run_evidence: float = 0.0
     mixture: Group | None = None
     run: Group | None = None
+    in_own_run: bool = False
     mixture_open: bool = False
     shift_open: bool = False
     relearning: int = 0
@@ -149,7 +151,7 @@ class Baseline:
         assessed = Assessment(Anomaly(*anomaly), distance, rarity, closest)
         if rarity <= _ORDINARY or suspects > trusted:
             assessed.suspect = suspects > trusted or not trusted
-            if suspects - trusted >= _TEMPLATE_COPIES or self.accepted or self.guarded:
+            if suspects - trusted >= _TEMPLATE_COPIES or self.accepted or self.guarded or self.trend.in_own_run:
                 self._look_closer(assessed, profile, genre, suspects - trusted)
         return assessed
 
@@ -158,7 +160,7 @@ class Baseline:
         trend, window, rarity = self.trend, self.window, assessed.rarity
         apart, arrived = assessed.template or assessed.accepted, int(window.state[ARRIVED])
         is_evidence = self.warm and not apart and use <= NO_DRIFT
-        own_run = is_evidence and self._follow_groups(profile, assessed)
+        own_run = trend.in_own_run = is_evidence and self._follow_groups(profile, assessed)
         role = ACTIVE if not self.warm or (use == AS_NORMAL and not apart) else self._role(assessed, flagged)
         if role == ACTIVE:
             trend.usual_cosine += (assessed.closest - trend.usual_cosine) / min(arrived + 1, _COSINE_SPAN)
@@ -270,7 +272,7 @@ class Baseline:
         return max(_COPY_COSINE, _COPY_FACTOR * self.trend.usual_cosine)
 
     def _look_closer(self, assessed: Assessment, profile: bytes, genre: Genre | None, copies: int) -> None:
-        """Lower the score of an article of an accepted kind, and raise that of a template or of an incident's case."""
+        """Lower the score of an accepted kind or within a section, and raise that of a template or an incident's case."""
         trend, style, rarity = self.trend, split(profile)[0], assessed.rarity
         if self.accepted and (rarity <= max(_DOUBTFUL, self.rate) or copies >= _TEMPLATE_COPIES):
             assessed.accepted = self.accepted.matches(self.window, profile, genre)
@@ -287,6 +289,8 @@ class Baseline:
             raised = rarity <= _DOUBTFUL and max(mixture * trend.mixture_open, run * trend.shift_open) > _CASE
         if raised:
             self._bound(assessed, style, max(assessed.anomaly.score, 0.0) + _RAISE, np.inf)
+        elif trend.in_own_run and assessed.anomaly.score > _ACCEPTED_SCORE:
+            self._bound(assessed, style, -np.inf, max(assessed.anomaly.score - _LOWER, _ACCEPTED_SCORE))
 
     def _bound(self, assessed: Assessment, style: NDArray[np.float32], lowest: float, highest: float) -> None:
         length, neighbours = float(style[LENGTH]), int(self.window.state[ACTIVE_COUNT])

@@ -114,7 +114,7 @@ class Context(Check[Profile, Stored]):
             self.baseline.accept(chosen)
         if key == OUTLIERS_KEY:
             self.baseline.end_mixture()
-        if state:
+        if state and (state.cause or key != SHIFT_KEY):
             self.setup.incidents.close(state, "accepted")
         return _examples(chosen)
 
