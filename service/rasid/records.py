@@ -243,3 +243,8 @@ class SourceHealth(Struct, gc=False):
     boilerplate: list[str] = []
     unconfirmed_article: float | None = None
     volume: Volume | None = None
+
+    def last_article_at(self, now: float) -> float | None:
+        """The time of the latest new article, for a reader with a clock. It can tell a return from a wrong date."""
+        unconfirmed, skew = self.unconfirmed_article, 3600  # Kafka 4 allows a producer's clock to be an hour ahead.
+        return unconfirmed if unconfirmed is not None and unconfirmed <= now + skew else self.last_article

@@ -11,7 +11,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rasid.checks.silence import Rhythm, Silence, last_article
+from rasid.checks.silence import Rhythm, Silence
 from rasid.checks.volume import HOURS_KEPT, volume
 from rasid.records import SourceHealth
 
@@ -36,7 +36,7 @@ def health(times, stored=None):
 def seen(times, now, stored=None):
     """What the silence alert is given."""
     found = health(times, stored)
-    return last_article(found, now / 1000) * 1000, found.usual_pause
+    return found.last_article_at(now / 1000) * 1000, found.usual_pause
 
 
 @pytest.mark.parametrize("place", [0, 1, 30, 72], ids=["first", "second", "amid", "last"])

@@ -108,10 +108,7 @@ class Rhythm(Struct, gc=False):
         self.hourly, self.support = [], 0
 
 
-def last_article(health: SourceHealth, now: float) -> float | None:
-    """When the source last sent a new article, for a reader with a clock: it can tell a return from a wrong date."""
-    unconfirmed = health.unconfirmed_article
-    return unconfirmed if unconfirmed is not None and unconfirmed <= now + _HOUR / 1000 else health.last_article
+last_article = SourceHealth.last_article_at
 
 
 class Silence(Check[None, Rhythm]):

@@ -10,7 +10,6 @@ from urllib.parse import quote
 
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
 
-from rasid.checks.silence import last_article
 from rasid.records import Incident, SourceHealth
 from rasid.worker.monitoring.metrics import CAUSES, FLAGGED_STATUSES, REASONS, STATUSES, Counts
 
@@ -30,7 +29,7 @@ _GAUGES: dict[str, tuple[str, Callable[[SourceHealth], float | None]]] = {
     "held_articles": ("Flagged articles that are held aside, unlearned.", lambda h: h.held),
     "last_article_timestamp_seconds": (
         "Kafka time of the latest record but duplicates.",
-        lambda h: last_article(h, time.time()),
+        lambda h: h.last_article_at(time.time()),
     ),
     "usual_pause_seconds": ("The longest pause that is ordinary for the source.", lambda h: h.usual_pause),
     "volume_articles": ("New articles in the latest span of hours.", lambda h: h.volume and h.volume.articles),
