@@ -105,8 +105,10 @@ def test_pages_give_the_same_verdicts_from_a_warc_a_folder_and_json_lines(write)
     pages = {f"{n:02}.html": saving.page(each["title"], each["text"]) for n, each in enumerate(RECORDS)}
     lines = "\n".join(json.dumps({"id": name, "source": "site", "html": page}) for name, page in pages.items())
     expected = score("-", stdin=lines).stdout
+    paths = [write(f"site/{name}", page) for name, page in pages.items()]
     assert expected.count('"scored"') >= 15
-    assert score([write(f"site/{name}", page) for name, page in pages.items()][0].parent).output == expected
+    assert score(paths[0].parent).output == expected
+    assert score(*paths).output.replace(f"{paths[0].parent}/", "") == expected
     archive = b"".join(saving.warc_response(f"https://site/{name}", page.encode()) for name, page in pages.items())
     found = [json.loads(line) for line in score(write("a.warc.gz", archive)).stdout.splitlines()]
     assert [each | {"id": each["id"][13:], "url": None} for each in found] == [*map(json.loads, expected.splitlines())]
@@ -248,11 +250,12 @@ def test_a_file_that_does_not_fit_gets_one_message_with_the_option_that_works(tm
         ("a.json", json.dumps({"text": {"0": TEXT}}), 'orient="records"'),
         ("a.json", f"[{FIRST},\n{SECOND}", "line 2: the file ends before the closing ]"),
         ("a.json", f"[{FIRST},\n{{oops}},{SECOND}]", "line 2: this is not JSON"),
-        ("a.json", "[" * 100_000, "nested deeper"),
+        ("a.json", '[{"a":' * 50_000, "nested deeper"),
         ("a.dat", "سطر\n" * 5000, "no record that can be read.*not JSON"),
         ("a.csv", CSV.encode("cp1256"), "not UTF-8"),
         ("a.csv", CSV.encode("utf-16"), "UTF-16"),
         ("a.csv", "عنوان\n\na;b;c\n1;2;3\n", "its fields are a, b, c; name"),
+        ("a.csv", f'type,content\ntext,"{TEXT}"\ntext,', "try --text-field content$"),
         ("a.csv", "text,text\na,b", "two columns named 'text'"),
         ("a.xls", b"\xd0\xcf\x11\xe0....", "save it as XLSX"),
         ("a.xlsx", b"PK\x03\x04 cut short", "cannot read .*a.xlsx"),
@@ -264,6 +267,25 @@ def test_a_file_that_does_not_fit_gets_one_message_with_the_option_that_works(tm
 def test_a_file_that_cannot_be_read_names_the_cause(write, name, content, message):
     with pytest.raises(RasidError, match=message):
         read(write(name, content))
+
+
+@pytest.mark.parametrize("first", ["[INFO] started", "[1, 2]", '{"text": "x"} oops', '{"text": "cut",', "text"])
+def test_a_broken_first_line_costs_json_lines_only_that_line(write, first):
+    articles, messages = read(write("news.jsonl", f"{first}\n{FIRST}\n{SECOND}"))
+    assert (articles, len(messages)) == (CLEAN, 1)
+
+
+@pytest.mark.parametrize(("name", "content"), [("a.jsonl", ""), ("a.json", "[]"), ("a.csv", "id,text\n")])
+def test_a_file_without_records_gets_a_warning(write, name, content):
+    path = write(name, content)
+    assert read(path) == ([], [f"{path} has no records"])
+
+
+def test_in_a_folder_a_file_of_many_records_is_a_source_and_files_of_one_are_a_source_together(write):
+    write("crawl/1.json", FIRST)
+    write("crawl/2.json", SECOND)
+    articles, _ = read(write("crawl/news.csv", CSV).parent)
+    assert [each.source for each in articles] == ["crawl", "crawl", "news", "news"]
 
 
 def test_a_field_that_was_named_but_never_occurs_gets_a_warning(write):
@@ -311,6 +333,11 @@ def test_a_compressed_bomb_is_refused(write, monkeypatch, name, start, filler):
         read(write(name, gzip.compress(start + filler * 2**23) + gzip.compress(filler * 2**23) * 500))
 
 
+def test_a_bomb_of_tiny_records_is_refused(write):
+    with pytest.raises(RasidError, match="one record for each byte"):
+        read(write("a.csv.gz", gzip.compress(b"text\n" + b"x\n" * 10**7)))
+
+
 def test_a_huge_cell_is_refused(tmp_path):
     huge = "x" * 5 * limits.MAX_RECORD_BYTES
     pyarrow.parquet.write_table(pyarrow.table({"text": [huge]}), tmp_path / "a.parquet", compression="zstd")
@@ -324,8 +351,7 @@ def test_a_huge_cell_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", ["escaped.jsonl", "array.json", "wrapped.json", "excel.csv", "pandas.parquet"])
 def test_memory_does_not_follow_the_size_of_the_file(tmp_path, monkeypatch, name):
-    for constant, value in {"BATCH_BYTES": 2**16, "_READ_BYTES": 2**16}.items():
-        monkeypatch.setattr(f"rasid.intake.files.{constant}", value)
+    monkeypatch.setattr("rasid.intake.files.BATCH_BYTES", 2**16)
     peaks = []
     for copies in (4, 40):
         path = saving.save(tmp_path, name, RECORDS * copies)

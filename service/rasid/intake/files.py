@@ -5,8 +5,9 @@ import io
 import os
 import select
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
@@ -16,10 +17,9 @@ from rasid.errors import RasidError
 from rasid.intake.limits import MAX_BYTES_WITHOUT_RECORD, MAX_RECORD_BYTES, BadRecord, check_expansion
 
 STDIN = "-"
-# A batch is large enough for the engine to be quick, and small enough to stay in the processor's cache.
+# A batch is large enough for the engine to be quick, and small enough to take little memory.
 BATCH_BYTES = 2**22
 BATCH_LINES = 1024
-_READ_BYTES = 2**20
 
 
 class Line(NamedTuple):
@@ -58,23 +58,33 @@ def batches(paths: Iterable[str | Path]) -> Iterator[list[Line]]:
 
 
 def batches_of(name: str, data: Iterable[bytes]) -> Iterator[list[Line]]:
-    """The batches of one file, from its `chunks`."""
-    number = 0
-    for block in _whole_lines(name, data):
-        if block.isspace():
-            number += block.count(b"\n")
-            continue
-        batch = []
-        for raw in io.BytesIO(block):
+    """The batches of one file, from its `chunks`. Of an overlong line only the start is kept."""
+    unfinished = bytearray()
+    number = length = 0
+    for chunk in chain(data, [b"\n"]):
+        batch, start = [], 0
+        if not unfinished and chunk.isspace():
+            number, start = number + chunk.count(b"\n"), chunk.rfind(b"\n") + 1
+        while (end := chunk.find(b"\n", start)) >= 0:
+            value, start = chunk[start:end], end + 1
+            if unfinished:
+                value, unfinished, length = b"".join((unfinished, value)), bytearray(), 0
             number += 1
-            value = raw.removeprefix(codecs.BOM_UTF8).rstrip(b"\r\n")
+            value = value.removeprefix(codecs.BOM_UTF8).rstrip(b"\r")
             if value and not value.isspace():
                 batch.append(Line(name, number, value[: MAX_RECORD_BYTES + 1]))
-            if len(batch) == BATCH_LINES:
-                yield batch
-                batch = []
+                if len(batch) == BATCH_LINES:
+                    yield batch
+                    batch = []
         if batch:
             yield batch
+        if length <= MAX_RECORD_BYTES + BATCH_BYTES:
+            unfinished += chunk[start:]
+        length += len(chunk) - start
+        if length > MAX_BYTES_WITHOUT_RECORD:
+            raise RasidError(
+                f"cannot read {name}: a line is far longer than the limit of {MAX_RECORD_BYTES:,} bytes for a record"
+            )
 
 
 def in_batches(rows: Iterable[Row]) -> Iterator[list[Row]]:
@@ -127,8 +137,11 @@ def naming(name: str) -> Iterator[None]:
         raise RasidError(f"cannot read {name}: {cause or getattr(error, 'strerror', None) or error}") from error
 
 
-def chunks(path: str | Path) -> Iterator[bytes]:
-    """A file's bytes as they become available, decompressed if it is gzip, bzip2, xz or Zstandard."""
+def chunks(path: str | Path, positions: Callable[[int], None] = lambda _: None) -> Iterator[bytes]:
+    """A file's bytes as they become available, decompressed if it is gzip, bzip2, xz or Zstandard.
+
+    `positions` is told how far the file itself has been read, unless it is a pipe.
+    """
     pieces: list[bytes] = []
     size = total = blank = 0
     try:
@@ -136,7 +149,7 @@ def chunks(path: str | Path) -> Iterator[bytes]:
             raw = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
             seekable = raw.seekable()
             stream = cast(io.BufferedIOBase, xopen(raw, "rb", threads=0))
-            piece = stream.read1(_READ_BYTES)
+            piece = stream.read1(BATCH_BYTES - size)
             if piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 raise ValueError('it is UTF-16; save it as UTF-8 (in Excel, "CSV UTF-8")')
             while piece:
@@ -150,8 +163,9 @@ def chunks(path: str | Path) -> Iterator[bytes]:
                         raise ValueError(f"it has more than the limit of {MAX_BYTES_WITHOUT_RECORD:,} blank bytes")
                     if seekable:
                         check_expansion(total, raw.tell())
+                        positions(raw.tell())
                     yield chunk
-                piece = stream.read1(_READ_BYTES)
+                piece = stream.read1(BATCH_BYTES - size)
     except RasidError:
         if pieces:
             yield b"".join(pieces)
@@ -187,24 +201,4 @@ class ChunkFile(io.RawIOBase):
 
 def as_text(data: Iterable[bytes]) -> IO[str]:
     """`chunks` as UTF-8 text, in which every kind of line end is a line feed."""
-    return io.TextIOWrapper(io.BufferedReader(ChunkFile(data), _READ_BYTES), encoding="utf-8-sig")
-
-
-def _whole_lines(name: str, data: Iterable[bytes]) -> Iterator[bytes]:
-    """Regroup bytes so that each block ends where a line does. Of an overlong line only the start is kept."""
-    unfinished = bytearray()
-    length = 0
-    for chunk in data:
-        end = chunk.rfind(b"\n") + 1
-        if end:
-            yield b"".join((unfinished, memoryview(chunk)[:end]))
-            unfinished.clear()
-            length = 0
-        if length <= MAX_RECORD_BYTES + _READ_BYTES:
-            unfinished += chunk[end:]
-        length += len(chunk) - end
-        if length > MAX_BYTES_WITHOUT_RECORD:
-            raise RasidError(
-                f"cannot read {name}: a line is far longer than the limit of {MAX_RECORD_BYTES:,} bytes for a record"
-            )
-    yield bytes(unfinished)
+    return io.TextIOWrapper(io.BufferedReader(ChunkFile(data)), encoding="utf-8-sig")

@@ -77,7 +77,8 @@ class Fit:
         self.names_sources = any(map(self._has_source, self.sample))
         # Among JSON Lines that have sources, one without is refused, since the worker would make it a dead letter.
         if not (self.is_json_lines and self.names_sources):
-            self.reader.default_source = file.stem[: MAX_SOURCE_CHARS - len(base.suffix)]
+            stem = file.folder if file.folder and len(first) == 1 else file.stem
+            self.reader.default_source = stem[: MAX_SOURCE_CHARS - len(base.suffix)]
 
     def check(self, warn: Callable[[str], None]) -> None:
         """Raise `RasidError` if the file does not fit, and warn of a field that was named but does not occur."""
@@ -128,7 +129,7 @@ class Fit:
             # A bad row of a table, or a first line that is too large, says nothing about the file as a whole.
             if len(self._errors) == 1 or not self.is_json_lines:
                 return None
-            hint = "; name a table .csv, and a plain text .txt" if error.code == "not_json" else ""
+            hint = "; a table's name must end in .csv, and a plain text's in .txt" if error.code == "not_json" else ""
             return f"{name} has no record that can be read {self._where()}. {place}: {error}{hint}"
         if any(self._holds(part) for part in TEXT_PARTS):
             return self._columns_as_objects()

@@ -22,6 +22,7 @@ MAX_PUBLISHED_BYTES = 256
 MAX_BYTES_WITHOUT_RECORD = 2**29
 MAX_EXPANSION = 1000  # Articles compress about 10 times, and pages 100 times at most.
 EXPANSION_FREE_BYTES = 2**28  # Below this size, any expansion is harmless.
+FREE_RECORDS = 100_000  # Past this many, a file may not have more records than bytes.
 
 Code = Literal[
     "no_value",
@@ -60,3 +61,9 @@ def check_expansion(expanded: int, compressed: int) -> None:
     """Raise `ValueError` if these sizes are those of a compressed bomb."""
     if expanded > max(EXPANSION_FREE_BYTES, MAX_EXPANSION * compressed):
         raise ValueError(f"it expands to more than the limit of {MAX_EXPANSION:,} times its size")
+
+
+def check_density(records: int, compressed: int) -> None:
+    """The same for a bomb of tiny records, which would take hours to reach the limit on bytes."""
+    if records > max(FREE_RECORDS, compressed):
+        raise ValueError("it expands past the limit of one record for each byte")

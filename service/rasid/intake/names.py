@@ -25,7 +25,7 @@ def without_marks(name: str) -> str:
 
 def folded(name: str) -> str:
     """The form in which the names of fields are compared."""
-    return unicodedata.normalize("NFC", without_marks(name)).casefold()
+    return unicodedata.normalize("NFC", " ".join(without_marks(name).split())).casefold()
 
 
 def route_to(path: str, spellings: Collection[str] = ()) -> list[Route]:

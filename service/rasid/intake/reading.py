@@ -8,7 +8,7 @@ from typing import cast
 
 from rasid.errors import RasidError
 from rasid.intake.decoding import Value
-from rasid.intake.files import Line
+from rasid.intake.files import STDIN, Line, name_of
 from rasid.intake.filetypes.opening import File, Wanted, open_files
 from rasid.intake.fitting import Fields, Fit, wanted_by
 from rasid.intake.limits import BadRecord
@@ -17,7 +17,7 @@ from rasid.intake.reader import Reader
 from rasid.intake.rewriting import Rewriter
 from rasid.records import Article
 
-# Past this many bad records with one cause, they are only counted.
+# So many messages are shown for each cause of bad records, and for files as a whole.
 _NAMED_ALIKE = 10
 _STRAY = "Such records get the source {}; --source gives all records one source."
 Paths = Sequence[str | Path]
@@ -35,7 +35,7 @@ class Reading:
     ) -> None:
         self._reader = reader
         self._fields = fields or Fields()
-        self._warn = warn
+        self._tell = warn
         self._jobs = jobs
         self._causes: Counter[str] = Counter()
         self.wanted = wanted_by(self._fields.applied_to(reader.mapping))
@@ -94,6 +94,8 @@ class Reading:
             if first := next(file.batches, None):
                 fit = Fit(file, first, self._reader, self._fields)
                 yield file._replace(batches=chain([first], file.batches)), fit
+            elif file.name != name_of(STDIN):
+                self._warn(f"{file.name} has no records")
 
     def finish(self) -> None:
         """Raise `RasidError` if any record could not be read."""
@@ -102,6 +104,9 @@ class Reading:
 
     def _refuse(self, place: str, error: BadRecord) -> None:
         self.bad += 1
-        self._causes[error.code] += 1
-        if (count := self._causes[error.code]) <= _NAMED_ALIKE:
-            self._warn(f"{place}: {error}{'; more like this are only counted' * (count == _NAMED_ALIKE)}")
+        self._warn(f"{place}: {error}", error.code)
+
+    def _warn(self, message: str, cause: str = "file") -> None:
+        self._causes[cause] += 1
+        if (count := self._causes[cause]) <= _NAMED_ALIKE:
+            self._tell(message + "; no more like this are shown" * (count == _NAMED_ALIKE))

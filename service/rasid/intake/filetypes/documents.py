@@ -19,7 +19,7 @@ def row(name: str, identifier: str, data: Iterable[bytes], is_page: bool) -> Row
     if is_page:
         return Row(name, {"id": identifier, "html": bytes(whole)}, len(whole))
     try:
-        text = whole.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n")
+        text = whole.decode("utf-8-sig").replace("\r\n", "\n").replace("\r", "\n").strip()
     except UnicodeDecodeError:
         return Row(name, BadRecord("not_utf8", "the file is not UTF-8; save it as UTF-8"))
     return Row(name, {"id": identifier, "text": text}, len(whole))

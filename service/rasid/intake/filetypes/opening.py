@@ -4,7 +4,7 @@ import codecs
 import json
 import re
 import shutil
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.util import find_spec
@@ -17,7 +17,7 @@ from rasid.errors import RasidError
 from rasid.intake import files
 from rasid.intake.files import STDIN, Record, Row, in_batches, name_of
 from rasid.intake.filetypes import documents, json_arrays, parquet, tables, warc
-from rasid.intake.limits import BadRecord
+from rasid.intake.limits import BadRecord, check_density
 from rasid.intake.names import without_marks
 
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zst")
@@ -35,6 +35,7 @@ _UNSUPPORTED = {
 }
 _TAR_MARK = slice(257, 262)
 _JSON_START = re.compile(rb'\s*+(?:\[\s*+)?\{\s*+"')
+_ARRAY_START = re.compile(rb"\s*+\[\s*+(?:[{\]]|null|\Z)")
 _PAGE_START = re.compile(rb"\s*+<(?:!doctype html|html)", re.IGNORECASE)
 _FIRST_LINE = re.compile(rb"\s*+([^\n]*+)")
 
@@ -49,7 +50,8 @@ class Wanted(NamedTuple):
 class File(NamedTuple):
     """The records of a file, or of a folder's documents. `stem` names the source of records that have none.
 
-    If they are `documents`, they have the fields of the `rasid` format whatever the settings say.
+    If they are `documents`, they have the fields of the `rasid` format whatever the settings say. A file
+    that was found in a `folder`, and has just one record, takes its source from that instead.
     """
 
     name: str
@@ -57,20 +59,30 @@ class File(NamedTuple):
     batches: Iterator[Sequence[Record]]
     documents: bool = False
     pipe: bool = False
+    folder: str | None = None
 
 
 def open_files(
     paths: Sequence[str | Path], wanted: Wanted, warn: Callable[[str], None], plain_text: bool = False
 ) -> Iterator[File]:
     """Each file in turn. With `plain_text`, a file of no other type is one text, where it would be JSON Lines."""
-    for path in paths:
-        if path != STDIN and Path(path).is_dir():
-            yield from _open_folder(Path(path), wanted, warn)
-        else:
-            file = _open(path, wanted, warn, plain_text)
-            # Documents that are named one by one, as by *.txt, are a source together.
-            is_one_of_many = file.documents and len(paths) > 1 and suffix_of(path) in _DOCUMENTS
-            yield file._replace(stem=_stem(Path(path).absolute().parent)) if is_one_of_many else file
+
+    def shared_folder(path: str | Path) -> Path | None:
+        """Documents that are named one by one, as by *.txt, are a source together."""
+        is_document = len(paths) > 1 and suffix_of(path) in _DOCUMENTS and Path(path).is_file()
+        return Path(path).absolute().parent if is_document else None
+
+    for (folder, are_pages), group in groupby(paths, lambda path: (shared_folder(path), suffix_of(path) in _PAGES)):
+        if folder and are_pages:
+            pages = (document(Path(path), name_of(path)) for path in group)
+            yield File(name_of(folder), _stem(folder), in_batches(pages), documents=True)
+            continue
+        for path in group:
+            if path != STDIN and Path(path).is_dir():
+                yield from _open_folder(Path(path), wanted, warn)
+            else:
+                file = _open(path, wanted, warn, plain_text)
+                yield file._replace(stem=_stem(folder)) if folder and file.documents else file
 
 
 def suffix_of(path: str | Path) -> str:
@@ -109,7 +121,7 @@ def _open_folder(folder: Path, wanted: Wanted, warn: Callable[[str], None]) -> I
             rows = (document(path, name_of(path.relative_to(folder).as_posix())) for path in paths)
             yield File(name_of(folder), _stem(folder), in_batches(rows), documents=True)
         else:
-            yield from (_open(path, wanted, warn, False)._replace(stem=_stem(folder)) for path in paths)
+            yield from (_open(path, wanted, warn, False)._replace(folder=_stem(folder)) for path in paths)
     if not found:
         raise RasidError(f"{name_of(folder)} has no file whose name ends in {', '.join(_DOCUMENTS + _COLLECTIONS)}")
     if others:
@@ -118,15 +130,18 @@ def _open_folder(folder: Path, wanted: Wanted, warn: Callable[[str], None]) -> I
 
 
 def _open(path: str | Path, wanted: Wanted, warn: Callable[[str], None], plain_text: bool) -> File:
-    name, suffix, data = name_of(path), suffix_of(path), files.chunks(path)
+    position: deque[int] = deque(maxlen=1)
+    name, suffix, data = name_of(path), suffix_of(path), files.chunks(path, position.append)
     head = _head(data)
     data = chain([head], data)
     head = head.removeprefix(codecs.BOM_UTF8)
 
     def file(rows: Iterable[Row], documents: bool = False) -> File:
-        return File(name, _stem(path), in_batches(rows), documents, files.is_pipe(path))
+        return File(name, _stem(path), _counted(name, in_batches(rows), position), documents, files.is_pipe(path))
 
     _refuse_unsupported(name, head)
+    if head.startswith((_PARQUET, _ZIP)):
+        position.clear()  # These are not read from start to end, and have checks of their own.
     if head.startswith(_PARQUET):
         require("pyarrow", f"Reading {name}")
         return file(_seeking(path, data, _PARQUET, lambda raw: parquet.rows(name, raw, *wanted)))
@@ -145,7 +160,17 @@ def _open(path: str | Path, wanted: Wanted, warn: Callable[[str], None], plain_t
     wrapped = json_arrays.wrapped_arrays(head, wanted.text)
     if wrapped or not _is_json_lines(head):
         return file(json_arrays.rows(name, data, wrapped, wanted.text))
-    return file(())._replace(batches=files.batches_of(name, data))
+    return file(())._replace(batches=_counted(name, files.batches_of(name, data), position))
+
+
+def _counted(name: str, batches: Iterable[Sequence[Record]], position: deque[int]) -> Iterator[Sequence[Record]]:
+    count = 0
+    for batch in batches:
+        count += len(batch)
+        if position:
+            with files.naming(name):
+                check_density(count, position[0])
+        yield batch
 
 
 def _head(data: Iterator[bytes]) -> bytes:
@@ -171,9 +196,9 @@ def _is_json_lines(head: bytes) -> bool:
     found = _FIRST_LINE.match(head)
     line = found[1].decode(errors="replace").rstrip() if found else ""
     if not line.startswith("{"):
-        return not line.startswith("[")
+        return not _ARRAY_START.match(head)
     try:
-        return json.JSONDecoder().raw_decode(line)[1] == len(line)
+        return not line[json.JSONDecoder().raw_decode(line)[1] :].lstrip().startswith(("{", ","))
     except (ValueError, RecursionError):
         next_is_record = found is not None and head.startswith(b"\n{", found.end())
         return next_is_record or not line.endswith(("{", "[", ","))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 from typing import IO
 
 from rasid.intake.files import Row, naming
-from rasid.intake.limits import MAX_RECORD_BYTES, check_expansion
+from rasid.intake.limits import MAX_RECORD_BYTES, check_density, check_expansion
 from rasid.intake.names import folded
 
 # A file may store one huge cell once and use it in every row, so few rows are unpacked at a time.
@@ -19,6 +19,7 @@ def rows(name: str, file: IO[bytes], text_fields: Collection[str], fields: Colle
     with naming(name):
         compressed = file.seek(0, 2)
         table = pyarrow.parquet.ParquetFile(file, buffer_size=_BUFFER_BYTES, pre_buffer=False)
+        check_density(table.metadata.num_rows, compressed)
         for group in map(table.metadata.row_group, range(table.metadata.num_row_groups)):
             if group.total_byte_size > max(group.num_rows, 1) * MAX_RECORD_BYTES:
                 raise ValueError(f"a row is larger than the limit of {MAX_RECORD_BYTES:,} bytes")

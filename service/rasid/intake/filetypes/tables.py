@@ -2,6 +2,7 @@
 
 import csv
 import io
+import warnings
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import closing, suppress
 from datetime import date, time
@@ -42,7 +43,7 @@ def separator_of(head: bytes, text_fields: Collection[str]) -> tuple[str, bool]:
             return False, False, 0, 0
         at = _header_at(top, text_fields)
         width = len(top[at])
-        return _names_text(top[at], text_fields), width > 1, sum(len(row) == width for row in top[at:]), width
+        return _text_header_at(top, text_fields) is not None, width > 1, sum(len(row) == width for row in top[at:]), width
 
     found = {separator: likeness(separator) for separator in _SEPARATORS}
     best = max(found, key=found.__getitem__)
@@ -65,9 +66,11 @@ def workbook_rows(name: str, file: IO[bytes], text_fields: Collection[str]) -> I
                 check_expansion(_XML_WEIGHT * part.file_size, part.compress_size)
         from openpyxl import load_workbook
 
-        with closing(load_workbook(file, read_only=True, data_only=True, keep_links=False)) as book:
+        with warnings.catch_warnings(action="ignore"):  # They are about styles and extensions.
+            book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
+        with closing(book):
             tops = [(sheet, [*islice(_sheet_cells(sheet), _TOP_ROWS)]) for sheet in book.worksheets]
-            fitting = [sheet for sheet, top in tops if any(_names_text(row, text_fields) for _, row in top)]
+            fitting = [sheet for sheet, top in tops if _text_header_at([row for _, row in top], text_fields) is not None]
             sheets = fitting or [sheet for sheet, top in tops if top][:1]
             for sheet in sheets:
                 place = f"{name}:{sheet.title}" if len(tops) > 1 else name
@@ -131,11 +134,7 @@ def _under_header(name: str, table: Iterator[Cells], text_fields: Collection[str
 
     In CSV, a row that ends before its text or runs past the header shows a cell that lacks its quotes.
     """
-    top: list[Cells] = []
-    for each in table:
-        top.append(each)
-        if len(top) == _TOP_ROWS or (isinstance(each[1], list) and _names_text(each[1], text_fields)):
-            break
+    top = list(islice(table, _TOP_ROWS))
     readable = [(at, row) for at, (_, row) in enumerate(top) if isinstance(row, list)]
     if not readable:
         yield from (Row(f"{name}:{number}", row) for number, row in top if isinstance(row, BadRecord))
@@ -172,16 +171,22 @@ def _column_names(place: str, header: Sequence[str], text_fields: Collection[str
 
 def _header_at(top: Sequence[Sequence[str]], text_fields: Collection[str]) -> int:
     """The first row that names a text column, or else the first that is not much emptier than the others."""
-    for at, row in enumerate(top):
-        if _names_text(row, text_fields):
-            return at
+    if (at := _text_header_at(top, text_fields)) is not None:
+        return at
     filled = [sum(map(bool, row)) for row in top]
     usual = sorted(filled)[len(filled) // 2]
     return next(at for at, count in enumerate(filled) if 2 * count > usual)
 
 
-def _names_text(row: Sequence[str], text_fields: Collection[str]) -> bool:
-    return any(len(cell) <= _MAX_NAME_CHARS and folded(cell) in text_fields for cell in row[:_MAX_COLUMNS])
+def _text_header_at(top: Sequence[Sequence[str]], text_fields: Collection[str]) -> int | None:
+    """The search ends at the first row of data, in which a cell might happen to say "text"."""
+    for at, row in enumerate(top):
+        cells = [cell for cell in row[:_MAX_COLUMNS] if cell]
+        if at and len(cells) > 1 and any(len(cell) > _MAX_NAME_CHARS for cell in cells):
+            break
+        if any(len(cell) <= _MAX_NAME_CHARS and folded(cell) in text_fields for cell in cells):
+            return at
+    return None
 
 
 def _is_filled(row: Sequence[str]) -> bool:

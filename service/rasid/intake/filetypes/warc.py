@@ -36,8 +36,6 @@ def rows(name: str, data: Iterable[bytes], warn: Callable[[str], None]) -> Itera
     if errors:
         counts = ", ".join(f"{count:,} with the status {status}" for status, count in errors.most_common())
         warn(f"{name}: responses that are errors were left out: {counts}")
-    if not number:
-        warn(f"{name} has no HTML page with the status 200")
 
 
 def _page(record: "WarcRecord", url: str, block: bytes, errors: Counter[int]) -> Row | None:
