@@ -384,6 +384,11 @@ def test_pages_are_fed_in_the_topics_format(write):
         through_kafka(path, Reader(FORMATS["trafilatura"]))
 
 
+def test_a_line_that_is_fed_keeps_its_own_spelling_for_a_worker_with_another_format(write):
+    (line,) = Reading(Reader()).lines([write("a.jsonl", '{"Source": "s", "Text": "x"}')])
+    assert json.loads(line.value) == {"Source": "s", "Text": "x", "source": "s", "text": "x"}
+
+
 @pytest.mark.parametrize("record", ['{ "source": "s",  "text": "x" }', json.dumps({"body": TEXT})])
 def test_json_lines_are_fed_as_they_stand_broken_ones_too(write, record):
     lines = Reading(Reader()).lines([write("a.jsonl", f"{record}\n{{oops\n")])

@@ -7,11 +7,10 @@ import polars
 import pytest
 from click.testing import CliRunner
 
-from rasid import sample
+from rasid import sample, score
 from rasid.cli.main import main
 from rasid.errors import RasidError
 from rasid.offline.flat import COLUMNS
-from rasid.offline.frames import score
 
 RECORDS = list(sample.records())
 TEXT = RECORDS[0]["text"]

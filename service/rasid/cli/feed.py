@@ -1,6 +1,7 @@
 """`rasid feed`."""
 
 import sys
+from itertools import chain, islice
 from pathlib import Path
 
 import click
@@ -11,6 +12,7 @@ from rasid.cli.kafka_options import brokers_option, load_cluster
 from rasid.cli.options import RECORDS, config_option, file_options
 from rasid.cli.terminal import warn
 from rasid.errors import RasidError
+from rasid.intake.files import is_pipe
 from rasid.intake.fitting import Fields
 from rasid.intake.reading import Reading
 
@@ -41,6 +43,9 @@ def feed(
         raise RasidError(f"choose an input with --topic: {', '.join(cluster.names.inputs)}")
     topic, refusals = cluster.names.inputs[0], 0
     reading = Reading(cluster.settings.reader(), fields, warn)
+    lines = reading.lines(files)
+    # A file that does not fit is reported before a topic is created for it.
+    first = [] if is_pipe(files[0]) else list(islice(lines, 1))
 
     def refused(message: str) -> None:
         nonlocal refusals
@@ -53,7 +58,7 @@ def feed(
         if not remote.partitions(topic):
             cluster.create(topic, cluster.settings.partitions or DEFAULT_PARTITIONS)
             warn(f"Created the topic {topic}.")
-        sent = remote.feed(topic, ANY_PARTITION if spread else 0, bar.track(reading.lines(files)), refused)
+        sent = remote.feed(topic, ANY_PARTITION if spread else 0, bar.track(chain(first, lines)), refused)
     ending = f"; {refusals:,} too large." if refusals else "."
     warn(f"Sent {sent:,} record{'s' * (sent != 1)} to {topic}{ending}")
     reading.finish()

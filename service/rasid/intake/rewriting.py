@@ -26,16 +26,18 @@ class Rewriter:
         if isinstance(value, BadRecord):
             raise value
         if not isinstance(value, bytes):
-            return encode_object(self._rewritten(value))
+            return encode_object(self._rewritten(value, keep=False))
         if self._moved or self._file.source or self._default_source:
             with suppress(BadRecord):
-                return encode_object(self._rewritten(decode_object(value)))
+                # The workers may have a format that these settings lack, so a field that was not named stays too.
+                keep = self._file.mapping == self._topic.mapping
+                return encode_object(self._rewritten(decode_object(value), keep))
         return value
 
-    def _rewritten(self, record: dict[str, Any]) -> dict[str, Any]:
+    def _rewritten(self, record: dict[str, Any], keep: bool) -> dict[str, Any]:
         found = {part: _first(record, self._file.routes[part]) for part in self._moved}
         result = dict(record)
-        for part in self._moved:
+        for part in () if keep else self._moved:
             for route in (*self._file.routes[part], *self._topic.routes[part]):
                 if not route.steps:
                     result.pop(route.field, None)
