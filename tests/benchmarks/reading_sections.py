@@ -45,7 +45,9 @@ def formats(bench):
         memory[kind] = [cost.memory for cost in costs]
     each[FRAME] = [_score_frame(bench, articles[:size]) for size in sizes]
     ratios = {kind: large / each[JSON_LINES][1] for kind, (_, large) in each.items()}
-    bench.targets += [at_most(f"CPU of {kind}, to JSON Lines", ratios[kind], 1.3, "{:.2f}×") for kind in _WITHIN_A_THIRD]
+    bench.targets += [
+        at_most(f"CPU of {kind}, to JSON Lines", ratios[kind], 1.3, "{:.2f}×") for kind in _WITHIN_A_THIRD
+    ]
     header = ("Input", *(f"{unit} at {size:,}" for unit in ("CPU µs each", "Peak MB") for size in sizes), "CPU ÷ first")
     rows = [
         (
@@ -69,7 +71,10 @@ def cores(bench):
             file.write(saving.warc_response(f"https://{page['source']}/{page['id']}", page["html"].encode()))
     start = _timed(save(bench.folder / "pages.jsonl", records(fields, 1, _TINY)), 1)[0]
     rows = []
-    for kind, path in {JSON_LINES: save(bench.folder / "pages.jsonl", records(fields, 10, count)), "WARC": warc}.items():
+    for kind, path in {
+        JSON_LINES: save(bench.folder / "pages.jsonl", records(fields, 10, count)),
+        "WARC": warc,
+    }.items():
         (one, verdicts), (two, again) = _timed(path, 1), _timed(path, 2)
         assert verdicts == again, f"two processes changed the verdicts of {path.name}"
         gain = (one - start) / (two - start)

@@ -173,10 +173,14 @@ def test_it_imports_neither_kafka_clients_nor_torch(file):
     command = [sys.executable, "-X", "importtime", *COMMAND[1:], "-"]
     done = subprocess.run(command, input=LINES[0], capture_output=True, check=True)
     assert b"numba" in done.stderr
-    assert not re.search(rb"\| +(faust|aiokafka|confluent_kafka|torch|sklearn|jinja2|turbohtml)$", done.stderr, re.M)
+    assert not re.search(
+        rb"\| +(faust|aiokafka|confluent_kafka|torch|sklearn|jinja2|pyarrow|turbohtml)$", done.stderr, re.M
+    )
 
 
 def test_the_manuals_python_runs(capsys):
-    (code,) = re.findall(r"```python\n(.*?)```", (ROOT / "docs/commands.md").read_text(encoding="utf-8"), re.DOTALL)
-    exec(code, {})
-    assert "economy-260" in capsys.readouterr().out
+    examples = re.findall(r"```python\n(.*?)```", (ROOT / "docs/commands.md").read_text(encoding="utf-8"), re.DOTALL)
+    assert len(examples) == 2
+    for code in examples:
+        exec(code, {})
+        assert "economy-260" in capsys.readouterr().out

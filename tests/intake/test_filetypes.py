@@ -351,9 +351,9 @@ def test_a_huge_cell_is_refused(tmp_path):
 
 @pytest.mark.parametrize("name", ["escaped.jsonl", "array.json", "wrapped.json", "excel.csv", "pandas.parquet"])
 def test_memory_does_not_follow_the_size_of_the_file(tmp_path, monkeypatch, name):
-    monkeypatch.setattr("rasid.intake.files.BATCH_BYTES", 2**16)
+    monkeypatch.setattr("rasid.intake.files.BATCH_BYTES", 2**17)
     peaks = []
-    for copies in (4, 40):
+    for copies in (6, 60):
         path = saving.save(tmp_path, name, RECORDS * copies)
         tracemalloc.start()
         try:

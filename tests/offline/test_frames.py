@@ -62,7 +62,8 @@ def test_an_archive_has_no_warming_rows():
 
 @pytest.mark.parametrize("library", [pandas, polars])
 def test_an_empty_frame_gives_the_columns(library):
-    result = score(library.DataFrame({"text": []}))
+    with pytest.warns(UserWarning, match="no records"):
+        result = score(library.DataFrame({"text": []}))
     assert (len(result), list(result.columns)) == (0, list(COLUMNS))
 
 

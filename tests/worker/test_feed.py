@@ -18,6 +18,6 @@ def test_a_table_that_is_fed_first_is_judged_by_a_worker_that_starts_later(deplo
     assert (refused.returncode, len(refused.stderr.splitlines())) == (1, 1)
     assert "Created the topic" in deployment.command("feed", path, "--text-field", "body").stderr
     deployment.start(Forked).ready()
-    deployment.drain()
+    deployment.settle()
     found = [(each["source"], each["title"], each["status"]) for each in deployment.outputs("verdicts")]
     assert found == [("excel", each["Title"], "warming") for each in records]

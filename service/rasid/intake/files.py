@@ -20,6 +20,8 @@ STDIN = "-"
 # A batch is large enough for the engine to be quick, and small enough to take little memory.
 BATCH_BYTES = 2**22
 BATCH_LINES = 1024
+# If a compressed file is cut short, the last read is lost, so reads are small.
+_READ_BYTES = 2**17
 
 
 class Line(NamedTuple):
@@ -149,7 +151,7 @@ def chunks(path: str | Path, positions: Callable[[int], None] = lambda _: None) 
             raw = sys.stdin.buffer if path == STDIN else stack.enter_context(Path(path).open("rb"))
             seekable = raw.seekable()
             stream = cast(io.BufferedIOBase, xopen(raw, "rb", threads=0))
-            piece = stream.read1(BATCH_BYTES - size)
+            piece = stream.read1(_READ_BYTES)
             if piece.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
                 raise ValueError('it is UTF-16; save it as UTF-8 (in Excel, "CSV UTF-8")')
             while piece:
@@ -165,7 +167,7 @@ def chunks(path: str | Path, positions: Callable[[int], None] = lambda _: None) 
                         check_expansion(total, raw.tell())
                         positions(raw.tell())
                     yield chunk
-                piece = stream.read1(BATCH_BYTES - size)
+                piece = stream.read1(_READ_BYTES)
     except RasidError:
         if pieces:
             yield b"".join(pieces)

@@ -43,7 +43,12 @@ def separator_of(head: bytes, text_fields: Collection[str]) -> tuple[str, bool]:
             return False, False, 0, 0
         at = _header_at(top, text_fields)
         width = len(top[at])
-        return _text_header_at(top, text_fields) is not None, width > 1, sum(len(row) == width for row in top[at:]), width
+        return (
+            _text_header_at(top, text_fields) is not None,
+            width > 1,
+            sum(len(row) == width for row in top[at:]),
+            width,
+        )
 
     found = {separator: likeness(separator) for separator in _SEPARATORS}
     best = max(found, key=found.__getitem__)
@@ -70,7 +75,9 @@ def workbook_rows(name: str, file: IO[bytes], text_fields: Collection[str]) -> I
             book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
         with closing(book):
             tops = [(sheet, [*islice(_sheet_cells(sheet), _TOP_ROWS)]) for sheet in book.worksheets]
-            fitting = [sheet for sheet, top in tops if _text_header_at([row for _, row in top], text_fields) is not None]
+            fitting = [
+                sheet for sheet, top in tops if _text_header_at([row for _, row in top], text_fields) is not None
+            ]
             sheets = fitting or [sheet for sheet, top in tops if top][:1]
             for sheet in sheets:
                 place = f"{name}:{sheet.title}" if len(tops) > 1 else name
