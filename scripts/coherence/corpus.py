@@ -28,15 +28,19 @@ class Article(NamedTuple):
     section: str = ""
 
 
+def read_outlets(folder: Path, name: str) -> list[list[Article]]:
+    """The articles of each outlet in a corpus, in the order of the file."""
+    rows = [row for row in _rows(folder / "news" / f"{name}.jsonl.xz") if len(row["text"].split()) >= SHORTEST]
+    articles = [Article(row["source"], row["title"], row["text"], row["section"]) for row in rows]
+    outlets = sorted({article.origin for article in articles})
+    return [[article for article in articles if article.origin == outlet] for outlet in outlets]
+
+
 def read_news(folder: Path) -> tuple[list[Article], list[Article]]:
     """The articles for the word tables, and those for the networks."""
     articles = []
     for name in NEWS:
-        rows = [row for row in _rows(folder / "news" / f"{name}.jsonl.xz") if len(row["text"].split()) >= SHORTEST]
-        for outlet in sorted({row["source"] for row in rows}):
-            own = [
-                Article(outlet, row["title"], row["text"], row["section"]) for row in rows if row["source"] == outlet
-            ]
+        for own in read_outlets(folder, name):
             articles += own[:-KEPT_FOR_TESTS] if name == "ant_v2" else own
     random.Random(0).shuffle(articles)
     split = int(len(articles) * FOR_NETWORKS)

@@ -18,8 +18,8 @@ def relaid(article: Article, rng: random.Random) -> Article:
 
 
 def stretch(donor: str, size: int, rng: random.Random) -> str:
-    """About so many words of a text: as often whole sentences as not."""
-    if rng.random() < 0.5:
+    """About so many words of a text: mostly whole sentences, and sometimes cut anywhere."""
+    if rng.random() < 0.3:
         words = donor.split()
         start = rng.randint(0, max(len(words) - size, 0))
         return " ".join(words[start : start + size]).rstrip(".،:") + "."
@@ -38,7 +38,7 @@ def spliced(article: Article, donors: Sequence[Article], rng: random.Random) -> 
         joint = rng.choice((joint, "\n"))
         addition, at = joint.join(comments), len(text)
     else:
-        addition = stretch(rng.choice(donors).text, rng.randint(30, 120), rng)
+        addition = stretch(rng.choice(donors).text, rng.randint(24, rng.choice((60, 120))), rng)
         places = [match.end() for match in (re.compile("\n") if joint == "\n" else _SENTENCE_END).finditer(text)]
         at = rng.choice([*places, len(text), *[0] * (rng.random() < 0.3)])
     before = text[:at].rstrip() + joint if at else ""

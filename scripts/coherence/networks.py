@@ -18,7 +18,7 @@ from scripts.coherence.corpus import Article, scans
 from scripts.coherence.damage import loosened, relaid, retitled, spliced
 from scripts.coherence.genre import NEWSPAPER, SERMONS, genre_scores
 
-STEPS, BATCH, LEARNING_RATE, DECAY = 2000, 256, 0.02, 0.05
+UPDATES, BATCH, LEARNING_RATE, DECAY = 2000, 256, 0.02, 0.05
 WHOLE_WEIGHT = 5.0  # of whole articles against damaged ones: it is their highest scores that set the limit
 NEWS_SHARE = 0.25  # of the passages are from any article; the others are from those that are least like news
 LEAST_LIKE_NEWS = 1 / 12
@@ -83,8 +83,8 @@ def _fit(whole: Examples, damaged: Sequence[tuple[Examples, float]]) -> Network:
     first, last = torch.nn.Linear(len(mean), HIDDEN), torch.nn.Linear(HIDDEN, 1)
     network = torch.nn.Sequential(first, torch.nn.ReLU(), last)
     optimiser = torch.optim.AdamW(network.parameters(), LEARNING_RATE, weight_decay=DECAY, fused=True)
-    for step in range(STEPS):
-        optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - step / STEPS)
+    for step in range(UPDATES):
+        optimiser.param_groups[0]["lr"] = LEARNING_RATE * (1 - step / UPDATES)
         optimiser.zero_grad()
         for features, masks, sign, weight in sets:
             batch = torch.randint(len(features), (2 * BATCH if sign > 0 else BATCH // 2,))

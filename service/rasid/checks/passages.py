@@ -1,18 +1,16 @@
 """Stretches that do not belong in their article: spam, comments, or a piece of another text."""
 
-import numpy as np
-
 from rasid.arabic.scan import Scan
 from rasid.checks.check import Batch, Check, Finding
 from rasid.checks.coherence.limit import LOWEST, Limit, Tail
-from rasid.checks.coherence.model import log_odds, model
-from rasid.checks.coherence.stretches import shortlists
+from rasid.checks.coherence.model import model
+from rasid.checks.coherence.stretches import TOO_SHORT, worst_stretches
 from rasid.incidents.case import Case
 from rasid.records import Article
 
 QUOTE_CHARS = 400
 _TAIL = Tail("foreign_passage", slope=1.8, floor=3.0)
-_TOO_SHORT = -99.0  # the score of an article that has no stretch to judge
+
 
 # The log odds that the article's most doubtful stretch is foreign and, if it might be flagged, the start of it.
 Passage = tuple[float, str | None]
@@ -26,12 +24,10 @@ class Passages(Check[Passage, Limit]):
 
     @staticmethod
     def measure(batch: Batch) -> list[Passage]:
-        spans, features = shortlists(batch.scanned, batch.sentences, model().words)
-        scores = np.where(spans[..., 1] > 0, log_odds(model().passage, features), -np.inf)
-        highest = np.maximum(scores.max(axis=1), _TOO_SHORT).tolist()
+        scores, spans = worst_stretches(batch.scanned, batch.sentences, model())
         return [
-            (score, _quote(batch.scanned, *spans[text, scores[text].argmax()]) if score > LOWEST else None)
-            for text, score in enumerate(highest)
+            (score, _quote(batch.scanned, *spans[text].tolist()) if score > LOWEST else None)
+            for text, score in enumerate(scores.tolist())
         ]
 
     def new_state(self) -> Limit:
@@ -41,7 +37,7 @@ class Passages(Check[Passage, Limit]):
         return self.state.judge(part[0], _TAIL, self.setup, part[1])
 
     def learn(self, case: Case, part: Passage, finding: Finding | None) -> None:
-        if part[0] > _TOO_SHORT:
+        if part[0] > TOO_SHORT:
             self.state.learn(part[0], _TAIL, self.setup, case, finding)
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.arabic.scan import Scan
+from rasid.checks.coherence.model import Model, log_odds
 from rasid.checks.coherence.sums import (
     FIRST_USE,
     GENRE,
@@ -28,13 +29,15 @@ from rasid.checks.coherence.words import OPENING_MASK, STEPS, WIDTH, Words, comp
 from rasid.checks.sentences import END, START, Sentences
 from rasid.compiled import kernel, tight_kernel
 
+TOO_SHORT = -99.0  # the score of an article that has no stretch to judge
 SHORTLIST = 6  # stretches of each article that the network sees; more find little more
 # Words in a stretch, and in the rest. Shorter stretches of whole articles too often share no word with the rest.
 _FEWEST, _MOST, _FEWEST_LEFT = 24, 200, 15
 _RARE = 3 * STEPS  # the weight of a stem that is in one article of 90
 # The shortlist's rough score: the weight of the genre, the share of a stretch's weight that is usually shared with
 # 100 other words, and the bonus for each end that is the end of a line.
-_GENRE_WEIGHT, _USUALLY_SHARED, _LINE_BONUS = 0.5, 0.2, 0.15
+_GENRE_WEIGHT, _USUALLY_SHARED, _LINE_BONUS = 0.5, 0.2, 0.125
+_DOUBTFUL = 0.8  # Of the stretches whose rough score is lower, the network sees only an article's best.
 
 
 class Stretch(NamedTuple):
@@ -77,6 +80,14 @@ class Shortlists(NamedTuple):
 
     spans: NDArray[np.int64]
     features: NDArray[np.float32]
+
+
+def worst_stretches(scanned: Scan, sentences: Sentences, model: Model) -> tuple[NDArray[np.float64], NDArray[np.int64]]:
+    """For each text, the highest log odds that a stretch is foreign, and that stretch's span in `Scan.chars`."""
+    spans, features = shortlists(scanned, sentences, model.words)
+    scores = np.where(spans[..., 1] > 0, log_odds(model.passage, features), TOO_SHORT)
+    worst = np.arange(len(scores)), scores.argmax(axis=1)
+    return scores[worst], spans[worst]
 
 
 def shortlists(scanned: Scan, sentences: Sentences, words: Words) -> Shortlists:
@@ -127,7 +138,7 @@ def _choose(sums: Sums, count: int, ranks: NDArray[np.float64], chosen: NDArray[
             contrast = genre / size - (whole[GENRE] - genre) / rest
             shared = 1 - confined / (high[WEIGHT] - low[WEIGHT] + 1)
             usual = _USUALLY_SHARED * math.sqrt(math.sqrt(rest / 100))
-            rank = math.sqrt(size) * (_GENRE_WEIGHT * contrast + usual - shared)
+            rank = math.sqrt(size * rest / whole[TOKENS]) * (_GENRE_WEIGHT * contrast + usual - shared)
             rank += _LINE_BONUS * (low[NEW_LINE] + high[NEW_LINE])
             if found < SHORTLIST or rank > ranks[found - 1]:
                 place, found = min(found, SHORTLIST - 1), min(found + 1, SHORTLIST)
@@ -136,6 +147,9 @@ def _choose(sums: Sums, count: int, ranks: NDArray[np.float64], chosen: NDArray[
                     chosen[place, 0], chosen[place, 1] = chosen[place - 1, 0], chosen[place - 1, 1]
                     place -= 1
                 ranks[place], chosen[place, 0], chosen[place, 1] = rank, first, end
+    while found > 1 and ranks[found - 1] < _DOUBTFUL:
+        found -= 1
+        chosen[found, 0] = chosen[found, 1] = 0
     return found
 
 
