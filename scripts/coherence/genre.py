@@ -29,7 +29,7 @@ def fit_genre(news: Sequence[Article], others: Sequence[Article]) -> NDArray[np.
     windows = np.concatenate([_windows(group, rng) for group in groups])
     order = rng.permutation(len(windows))
     weights = _descend(windows[order], order < WINDOWS)
-    return np.round(weights * GENRE_STEPS).clip(-127, 127).astype(np.int8)
+    return _to_bytes(weights * GENRE_STEPS)
 
 
 def fit_openings(news: Sequence[Article]) -> NDArray[np.int8]:
@@ -41,7 +41,7 @@ def fit_openings(news: Sequence[Article]) -> NDArray[np.int8]:
     )
     usual = opening.sum() / used.sum()
     rate = np.minimum((opening + PRIOR * usual) / (used + PRIOR), 0.99)
-    return np.round(STEPS * np.log(rate / (1 - rate) * (1 - usual) / usual)).clip(-127, 127).astype(np.int8)
+    return _to_bytes(STEPS * np.log(rate / (1 - rate) * (1 - usual) / usual))
 
 
 def genre_scores(articles: Sequence[Article], words: Words) -> NDArray[np.float64]:
@@ -50,9 +50,14 @@ def genre_scores(articles: Sequence[Article], words: Words) -> NDArray[np.float6
     return np.concatenate([np.diff(totals[bounds]) / np.diff(bounds) for totals, bounds in sums])
 
 
+def _to_bytes(steps: NDArray[np.float64]) -> NDArray[np.int8]:
+    return np.round(steps).clip(-127, 127).astype(np.int8)
+
+
 def _windows(articles: Sequence[Article], rng: np.random.Generator) -> NDArray[np.uint32]:
     keys = np.concatenate([_keys(each) for each in scans(articles)])
-    return keys[rng.integers(len(keys) - WINDOW, size=(WINDOWS, 1)) + np.arange(WINDOW)].reshape(WINDOWS, -1)
+    places = rng.integers(len(keys) - WINDOW, size=(WINDOWS, 1)) + np.arange(WINDOW)
+    return np.asarray(keys[places]).reshape(WINDOWS, -1)
 
 
 @kernel

@@ -26,7 +26,7 @@ TEXTS = st.builds(lambda pieces, times: "".join(pieces) * times, st.lists(PIECES
 
 
 def measured(texts, titles):
-    batch = Batch([], scan(texts, titles))
+    batch = Batch([], scan(texts, titles), [])
     return list(zip(Title.measure(batch), Passages.measure(batch), strict=True))
 
 

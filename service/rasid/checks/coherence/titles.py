@@ -92,7 +92,7 @@ def _describe(
             pairs += paired > 0
         else:
             frequent += words.rarity[term] < _FREQUENT
-            unlisted += term >= LISTED
+            unlisted += int(term >= LISTED)
     read = min(len(text), _TOPIC_WORDS)
     _topic(title, words, terms, topics[0])
     _topic(text[:read], words, terms, topics[1])
