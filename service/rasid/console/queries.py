@@ -24,9 +24,11 @@ CONDITIONS: tuple[Condition, ...] = get_args(Condition)
 #: The queue is counted this far past the page that is shown.
 COUNTED = 1000
 _SEARCH_WORDS = 8
-# A source's condition, as its place in CONDITIONS. These two causes leave the articles whole and readable.
-_CONDITION = """coalesce(
-    (SELECT min(cause IN ('shift', 'boilerplate')) FROM incidents WHERE open = 1 AND source = sources.id),
+# These causes leave the articles whole and readable. Some articles before such an incident have the change already.
+_CHANGES, _UNNOTICED = ("shift", "boilerplate"), 30
+# A source's condition, as its place in CONDITIONS.
+_CONDITION = f"""coalesce(
+    (SELECT min(cause IN {_CHANGES}) FROM incidents WHERE open = 1 AND source = sources.id),
     CASE WHEN silent_from < :now THEN 2 WHEN slow THEN 3 WHEN warm THEN 5 ELSE 4 END
 )"""
 
@@ -137,7 +139,8 @@ class Queries:
         chosen = self._db.execute(
             f"""SELECT incidents.rowid FROM incidents JOIN sources ON source = sources.id
             WHERE {" AND ".join(f"{column} = ?" for column in given) or 1}
-            ORDER BY open DESC, coalesce(began, opened) DESC, name, incidents.id LIMIT {limit} OFFSET {start}""",
+            ORDER BY open DESC, coalesce(began, opened) DESC, name, first DESC, incidents.id
+            LIMIT {limit} OFFSET {start}""",
             list(given.values()),
         ).fetchall()
         details = """SELECT json, open, coalesce(began, opened), closed, first,
@@ -154,17 +157,15 @@ class Queries:
         )
 
     def good_article(self, incident: IncidentRow) -> Position | None:
-        """Where a good article lies: the last before the incident, and in its scope, if there is one."""
+        """Where a good article lies: one from just before the incident, and in its scope, if there is one."""
+        event = incident.event
         found = self._db.execute(
-            f"""SELECT input, part, offset FROM verdicts WHERE source = :source AND {retention.GOOD} AND offset >= 0
-            ORDER BY instr(path, :scope) = 1 DESC, arrival < :first DESC, arrival DESC LIMIT 1""",
-            {
-                "source": self._id(incident.event.source),
-                "scope": (incident.event.scope or "")[:PATH_CHARS],
-                "first": incident.first or 0,
-            },
-        ).fetchone()
-        return Position(*found) if found else None
+            f"""SELECT instr(path, :scope) = 1, arrival < :first, input, part, offset FROM verdicts
+            WHERE source = :source AND {retention.GOOD} AND offset >= 0 ORDER BY 1 DESC, 2 DESC, arrival DESC
+            LIMIT {_UNNOTICED if event.cause in _CHANGES else 1}""",
+            {"source": self._id(event.source), "scope": (event.scope or "")[:PATH_CHARS], "first": incident.first or 0},
+        ).fetchall()
+        return next((Position(*row[2:]) for row in reversed(found) if row[:2] == found[0][:2]), None)
 
     def flags(self, wanted: Filter, limit: int, start: int = 0) -> tuple[list[Flag], int]:
         """Some of the flags, newest first, and how many there are, as far as they are counted."""

@@ -1,17 +1,21 @@
 """The pages that only show."""
 
+from collections import Counter
 from typing import get_args
 
 from aiohttp import web
 
 from rasid.console.pages import PAGE_ROWS, Visit, link
 from rasid.console.queries import CONDITIONS, COUNTED, Filter, IncidentRow
+from rasid.incidents.scope import prefixes_of
 from rasid.policy import Policy
 from rasid.records import Article, Example, Genre, Position, ReasonCode, Topic, Verdict
 from rasid.reports.charts import Timeline, mixes
 from rasid.reports.history import MAX_INCIDENTS
 
 _FLAG_ROWS, _CASE_ROWS, _DECISION_ROWS = 20, 10, 5
+# An incident with no scope shows so many parts of the site, judged by so many of its first articles.
+_SECTIONS, _SAMPLED = 3, 1000
 
 
 def sources(visit: Visit) -> web.Response:
@@ -61,6 +65,7 @@ def incident(visit: Visit) -> web.Response:
         "incident.html",
         row=row,
         shown=shown,
+        sections=[] if event.scope else _sections(list(db.cases(event, _SAMPLED))),
         marks=[*own, *event.reasons],
         whole=_article(visit, case.input, event.source, case.id) if case else None,
         good=_article(visit, db.good_article(row), event.source),
@@ -108,6 +113,12 @@ def find_incident(visit: Visit) -> IncidentRow:
     if visit["id"]:
         visit.refuse(web.HTTPNotFound, "no_incident", visit["id"])
     raise web.HTTPFound(link("source", name=name))
+
+
+def _sections(cases: list[Verdict]) -> list[tuple[str, float]]:
+    """The parts of the site that have most of these articles, with their shares."""
+    counts = Counter(prefix for case in cases for prefix in prefixes_of(case.url)[:1])
+    return [(prefix, count / len(cases)) for prefix, count in counts.most_common(_SECTIONS) if count > 1]
 
 
 def _article(visit: Visit, place: Position | None, source: str, id: str | None = None) -> Article | None:

@@ -65,11 +65,15 @@ class Span:
 
 @dataclass(slots=True)
 class Episode:
-    """An incident, by its latest event, with the numbers of the source's records at which it began and closed."""
+    """An incident, by its latest event, with the numbers of the source's records at which it began and closed.
+
+    `cited` counts the verdicts that cite it, after the one with which it opened.
+    """
 
     event: Incident
     began: int
     closed: int | None = None
+    cited: int = 0
 
 
 @dataclass(slots=True)
@@ -97,6 +101,8 @@ class History:
         """Note the source's next verdict."""
         outcome, category = outcome_of(verdict), verdict.category
         self.plot(outcome, verdict.anomaly.p_value if verdict.anomaly else None, verdict.published)
+        if episode := self.episodes.get(verdict.incident or ""):
+            episode.cited += 1
         if category:
             self.classify(outcome, category.label, category.topic, category.genre)
         if outcome == Outcome.OUT_OF_CONTEXT and verdict.anomaly:

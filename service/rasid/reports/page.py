@@ -17,7 +17,10 @@ from rasid.reports.wording import Language, Wording
 
 # Control characters, halves of surrogate pairs, and the marks that would turn the text around them.
 _UNSAFE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_ARABIC = re.compile("[\u0600-\u06ff\ufb50-\ufdff\ufe70-\ufefc]")
+_ARABIC = re.compile("[\u0621-\u063f\u0641-\u06d3\ufb50-\ufdff\ufe70-\ufefc]")
+_LATIN = re.compile("[A-Za-z]")
+# A text runs from the right unless its start has more than so many Latin letters for each Arabic one.
+_LATIN_FOR_ARABIC, _START_CHARS = 4, 2000
 _WEB_ADDRESS = re.compile(r"https?://[^\s/\\][^\x00-\x1f\x7f-\x9f\u2028\u2029]*", re.IGNORECASE)
 _VERSION = version("rasid")
 
@@ -25,6 +28,12 @@ _VERSION = version("rasid")
 def is_web_address(url: str | None) -> bool:
     """Only such an address becomes a link, or a line in a list to crawl."""
     return bool(url and _WEB_ADDRESS.fullmatch(url))
+
+
+def _direction(text: str) -> str:
+    """Unlike dir="auto", this is not misled by an Arabic text that opens with a Latin name."""
+    arabic, latin = (len(letters.findall(text, 0, _START_CHARS)) for letters in (_ARABIC, _LATIN))
+    return "rtl" if arabic * _LATIN_FOR_ARABIC > latin else "ltr"
 
 
 def _readable(url: str) -> str:
@@ -42,8 +51,7 @@ environment = Environment(
 )
 environment.filters["number"] = lambda value: f"{value:,}"
 environment.filters["percent"] = lambda share, digits=1: f"{share:.{digits}%}"
-# Unlike dir="auto", this is not misled by an Arabic text that opens with a Latin name.
-environment.filters["direction"] = lambda text: "rtl" if _ARABIC.search(text) else "ltr"
+environment.filters["direction"] = _direction
 environment.filters["pieces"] = pieces
 environment.filters["readable"] = _readable
 environment.filters["unquote"] = unquote
