@@ -75,7 +75,7 @@ def _arrivals(deployment):
     """For each internal partition, by offset: the corrections, and each article's position when it first came."""
     arrivals, strays, seen, latest = defaultdict(dict), {}, set(), {}
     for message in deployment.kafka.read(deployment.topic("measurements")):
-        item, partition = wire.decode(message.value()), message.partition()
+        item, partition = wire.decode(message.value() or b""), message.partition()
         if item is None:
             strays[Position(message.topic(), partition, message.offset())] = message.value()
         elif isinstance(item, Correction):

@@ -5,7 +5,6 @@ import time
 from random import Random
 
 import pytest
-from confluent_kafka import TopicPartition
 from confluent_kafka.admin import NewPartitions
 
 from rasid import sample
@@ -169,8 +168,7 @@ def test_records_that_retention_took_first_are_counted(deploy, kafka):
     deployment.send(news(10))
     handle_all(deployment).stop()
     deployment.send(news(70, "lost") + news(10, "b"))
-    for deletion in kafka.admin.delete_records([TopicPartition(deployment.input, 0, 80)]).values():
-        deletion.result()
+    kafka.delete_records(deployment.input, 80)
     worker = handle_all(deployment)
     assert ids(deployment) == named(a=10, b=10)
     assert worker.metric("rasid_lost_records_total", topic=deployment.input) == 70

@@ -4,7 +4,6 @@ import signal
 import time
 
 import pytest
-from confluent_kafka import TopicPartition
 
 from rasid.kafka.batches import split
 from tests.faults.test_inputs import handle_all, ids, named, news
@@ -18,7 +17,7 @@ def test_deleted_records_are_counted_although_the_groups_offsets_have_expired_to
     deployment.send(news(10))
     handle_all(deployment).stop()
     deployment.send(news(70, "lost") + news(10, "b"))
-    kafka.admin.delete_records([TopicPartition(deployment.input, 0, 80)]).popitem()[1].result()
+    kafka.delete_records(deployment.input, 80)
     kafka.admin.delete_consumer_groups([deployment.group])[deployment.group].result()
     worker = handle_all(deployment)
     assert ids(deployment) == named(a=10, b=10)
@@ -28,7 +27,7 @@ def test_deleted_records_are_counted_although_the_groups_offsets_have_expired_to
 def test_what_was_deleted_before_a_deployment_began_is_not_counted(deploy, kafka):
     deployment = deploy()
     deployment.send(news(20))
-    kafka.admin.delete_records([TopicPartition(deployment.input, 0, 15)]).popitem()[1].result()
+    kafka.delete_records(deployment.input, 15)
     assert handle_all(deployment).metric("rasid_lost_records_total") == 0
 
 

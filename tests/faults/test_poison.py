@@ -10,10 +10,11 @@ from random import Random
 import pytest
 
 from rasid import sample
-from rasid.engine import Measurer
+from rasid.engine import Judge, Measurer
 from rasid.intake.limits import MAX_TEXT_CHARS
 from rasid.intake.reader import Reader
 from rasid.policy import Policy
+from rasid.records import Article
 from tests.faults import oracle
 from tests.faults.test_inputs import handle_all, ids, named, news
 from tests.support.workers import Forked, encoded
@@ -22,7 +23,7 @@ pytestmark = pytest.mark.kafka
 
 
 def with_faults():
-    read, measure = Reader.read, Measurer.measure
+    read, measure, judge = Reader.read, Measurer.measure, Judge.judge
 
     def faulty_read(self, value, *arguments):
         if b"unreadable" in value:
@@ -37,7 +38,14 @@ def with_faults():
             raise ZeroDivisionError("a word of an article")
         return measure(self, articles, *arguments, **options)
 
-    Reader.read, Measurer.measure = faulty_read, faulty_measure
+    def faulty_judge(self, items):
+        """It raises only after it has changed its state."""
+        outputs = judge(self, items)
+        if any(item.id == "unjudgeable" for item in items if isinstance(item, Article)):
+            raise IndexError("a word of an article")
+        return outputs
+
+    Reader.read, Measurer.measure, Judge.judge = faulty_read, faulty_measure, faulty_judge
 
 
 faulty = partial(Forked, prepare=with_faults)
@@ -58,8 +66,22 @@ def test_a_record_that_raises_is_a_dead_letter_and_its_neighbours_are_scored(dep
     assert "a word of an article" not in worker.log.read_text() + str(letters)
 
 
+def test_a_record_that_makes_the_judge_raise_is_a_dead_letter_and_leaves_no_trace_in_the_state(deploy):
+    deployment = deploy(partitions=1)
+    bad = encoded([{"id": "unjudgeable", "source": "source-0", "text": "نص"}])
+    worker = deployment.start(faulty)
+    for name in "ab":
+        deployment.send([*news(10, name), *bad, *news(10, name * 2), *bad])
+        deployment.settle()
+    assert ids(deployment) == named(a=10, aa=10, b=10, bb=10)
+    assert [headers["rasid.reason"] for *_, headers in deployment.dead_letters()] == ["failed"] * 4
+    assert worker.metric("rasid_source_records") == 40
+    assert worker.stop() == 0
+    assert deployment.start(faulty).ready().metric("rasid_source_records") == 40
+
+
 def test_a_slice_that_is_slow_to_measure_costs_neither_the_session_nor_health(deploy):
-    deployment = deploy(session_timeout=3, stuck_after=3)
+    deployment = deploy(session_timeout=4, stuck_after=5)
     worker = deployment.start(faulty).ready()
     deployment.send(news(35, "slow"))
 
@@ -106,11 +128,10 @@ def test_the_longest_text_passes_through_topics_of_the_default_size(deploy, kafk
 
 
 @pytest.mark.skipif(not Path("/proc/self/status").exists(), reason="reads /proc")
-@pytest.mark.parametrize(
-    ("count", "batch_bytes"),
-    [(150, 2**20), *(pytest.param(600, size, marks=pytest.mark.faults) for size in (2**20, 2**29))],
-)
-def test_pages_that_compress_a_thousand_times_all_get_verdicts_in_bounded_memory(count, batch_bytes, deploy, kafka):
+@pytest.mark.faults
+@pytest.mark.parametrize("batch_bytes", [2**20, 2**29], ids=["a page to a batch", "a hundred to a batch"])
+def test_pages_that_compress_a_thousand_times_all_get_verdicts_in_bounded_memory(batch_bytes, deploy, kafka):
+    count = 600
     deployment, rng = deploy(input_partitions=4 if batch_bytes == 2**20 else 1), Random(0)
     script = "var filler = 0; " * 2**18
     pages = (

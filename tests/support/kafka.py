@@ -100,6 +100,11 @@ class Topics:
             deletion.result()
         wait_for(lambda: not set(topics) & self.topics(), "the topics to go")
 
+    def delete_records(self, topic, offset):
+        """Delete the first partition's records before an offset, as retention does."""
+        for deletion in self.admin.delete_records([TopicPartition(topic, 0, offset)]).values():
+            deletion.result()
+
     def configure(self, topic, config):
         entries = [ConfigEntry(k, str(v), incremental_operation=AlterConfigOpType.SET) for k, v in config.items()]
         resource = ConfigResource("topic", topic, incremental_configs=entries)

@@ -24,6 +24,11 @@ RETRY_SECONDS = 0.5
 # Questions have connections of their own: on the usual one, they would wait behind a fetch.
 _QUESTIONS = "questions"
 _UNSUPPORTED = (NotImplementedError, errors.IncompatibleBrokerVersion)
+_FOR_THE_CALLER = (
+    errors.OffsetOutOfRangeError,
+    errors.TopicAuthorizationFailedError,
+    errors.GroupAuthorizationFailedError,
+)
 log = logging.getLogger(__name__)
 
 
@@ -91,7 +96,16 @@ class Client:
 
         async def fetch() -> dict[TopicPartition, Fetched]:
             budget.set(room := Budget(FETCH_BYTES, weigh))
-            found = await self._consumer.getmany(*places, timeout_ms=seconds * 1000, max_records=FETCH_RECORDS)
+            try:
+                found = await self._consumer.getmany(*places, timeout_ms=seconds * 1000, max_records=FETCH_RECORDS)
+            except _FOR_THE_CALLER:
+                raise
+            except errors.KafkaError as error:
+                # aiokafka hands the group's errors to whoever fetches.
+                log.warning("trouble in the consumer group; joining again", extra={"error": type(error).__name__})
+                self._consumer._coordinator.request_rejoin()
+                found = {}
+                await asyncio.sleep(RETRY_SECONDS)
             position = self._consumer.position
             return {
                 place: Fetched(found.get(place, []), await position(place), room.epochs.get(place, NO_EPOCH))

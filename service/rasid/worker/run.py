@@ -75,7 +75,8 @@ class Worker(Collector):
         self._model = model = load_model(settings.model)
         self._metrics = Metrics(registry, names.inputs, model.name, model.labels)
         self._metrics.lost.labels(names.measurements)
-        self._metrics.dead_letters.labels(names.measurements, "stray")
+        for reason in ("stray", "failed"):
+            self._metrics.dead_letters.labels(names.measurements, reason)
         for topic in (names.measurements, names.changelog):
             self._metrics.truncations.labels(topic)
         self._metrics.healthy.set_function(lambda: not health.stuck())
@@ -145,7 +146,7 @@ class Worker(Collector):
         return (
             Parts(cluster, recipe, writer, store, metrics, self._sources, health),
             Measuring(names.measurements, readers, measurer, writer, dead_letters, metrics, health),
-            Judging(names, store, writer, dead_letters, metrics, self._sources),
+            Judging(names, store, writer, dead_letters, metrics, self._sources, health),
         )
 
     async def _tend(self) -> None:

@@ -44,6 +44,14 @@ class DeadLetters:
         await self._writer.write_keyed({self._topic: [_letter(place, *fault, room) for fault in faults]})
 
 
+def as_bad_record(error: BaseException, doing: str) -> BadRecord:
+    """An unexpected error's own message may quote the article, so only its kind is kept."""
+    if isinstance(error, BadRecord):
+        return error
+    log.error("a record raised an unexpected error; please report it", exc_info=error)
+    return BadRecord("failed", f"{doing} raised {type(error).__name__}; this is a fault in Rasid")
+
+
 def headers_of(**values: object) -> Headers:
     """Rasid's own headers."""
     return [(PREFIX + name.replace("_", "-"), str(value).encode(errors="replace")) for name, value in values.items()]

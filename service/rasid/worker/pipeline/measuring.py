@@ -6,20 +6,21 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 
 from rasid.engine import Measurer
-from rasid.intake.limits import BadRecord
 from rasid.intake.reader import Reader
 from rasid.kafka.batches import Message
 from rasid.records import Article, Position
 from rasid.worker.monitoring.health import Health
 from rasid.worker.monitoring.metrics import Metrics
 from rasid.worker.pipeline import wire
-from rasid.worker.pipeline.dead_letters import DeadLetters, Fault
+from rasid.worker.pipeline.dead_letters import DeadLetters, Fault, as_bad_record
 from rasid.worker.pipeline.slices import Slice
 from rasid.worker.pipeline.writer import Record, Writer
 
 # The event loop gets a turn after this much input or this long, so that health, rebalances and SIGTERM are served.
 PORTION_BYTES = 2**20
 PORTION_SECONDS = 0.1
+# After a slow portion, one turn is not enough: an answer from Kafka takes several, in two threads.
+PAUSE_SECONDS = 0.01
 log = logging.getLogger(__name__)
 
 Read = tuple[Message, Article]
@@ -49,10 +50,12 @@ class Measuring:
     async def handle(self, piece: Slice) -> None:
         forwards: list[Record] = []
         faults: list[Fault] = []
+        started = time.monotonic()
         for portion in self._read(piece, faults):
             forwards += self._measure(piece, portion, faults)
             self._health.progress(piece.place)
-            await asyncio.sleep(0)
+            await asyncio.sleep(PAUSE_SECONDS if time.monotonic() - started > PORTION_SECONDS else 0)
+            started = time.monotonic()
         await asyncio.gather(
             self._writer.write_keyed({self._topic: forwards}), self._dead_letters.write(piece.place, faults)
         )
@@ -74,7 +77,7 @@ class Measuring:
                     log.warning("no text; is the format right?", extra=where | {"error": hint})
                 portion.append((record, article))
             except Exception as error:
-                faults.append((record, _as_bad_record(error, "reading")))
+                faults.append((record, as_bad_record(error, "reading the record")))
             size += record.size
             if size >= PORTION_BYTES or time.monotonic() > deadline:
                 yield portion
@@ -95,15 +98,7 @@ class Measuring:
             ]
         except Exception as error:
             if len(portion) == 1:
-                faults.append((portion[0][0], _as_bad_record(error, "measuring")))
+                faults.append((portion[0][0], as_bad_record(error, "measuring the record")))
                 return []
         half = len(portion) // 2
         return self._measure(piece, portion[:half], faults) + self._measure(piece, portion[half:], faults)
-
-
-def _as_bad_record(error: Exception, doing: str) -> BadRecord:
-    """An unexpected error's own message may quote the article, so only its kind is kept."""
-    if isinstance(error, BadRecord):
-        return error
-    log.error("a record raised an unexpected error; please report it", exc_info=error)
-    return BadRecord("failed", f"{doing} the record raised {type(error).__name__}; this is a fault in Rasid")

@@ -28,6 +28,10 @@ _NEVER_REPLACED = ("policy", "group", "position", "end")
 _encode = msgspec.msgpack.Encoder(order="deterministic").encode
 
 
+class JudgeFailed(Exception):
+    """The judge raised an unexpected error, so the shard's state is no longer to be trusted."""
+
+
 class Snapshot(NamedTuple):
     """The offset and size of the whole snapshot that a source's state rests on."""
 
@@ -241,7 +245,12 @@ class Shard:
                 outcome.timestamps.append(item.measurement.timestamp or -1)
             else:
                 outcome.replays += 1
-        outputs = self.judge.judge(items)
+        try:
+            outputs = self.judge.judge(items)
+        except MemoryError:
+            raise
+        except Exception as error:
+            raise JudgeFailed from error
         outcome.verdicts, outcome.incidents, outcome.clean = outputs.verdicts, outputs.incidents, outputs.clean
         outcome.receipts = dict(zip(corrected, outputs.receipts, strict=True))
         outcome.evictions = self.judge.evictions - evictions

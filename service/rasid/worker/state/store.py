@@ -21,6 +21,7 @@ from rasid.worker.monitoring.health import Health
 from rasid.worker.monitoring.metrics import Metrics
 from rasid.worker.pipeline import outputs
 from rasid.worker.pipeline.writer import Writer
+from rasid.worker.state.entries import Bookmark
 from rasid.worker.state.shard import Outcome, Shard
 
 log = logging.getLogger(__name__)
@@ -51,24 +52,36 @@ class Store:
     async def recover(self, client: Client, partitions: Collection[int]) -> None:
         """Hold these partitions, one recovered after another so that memory stays low. It may be cancelled."""
         for partition in sorted(set(partitions) - self.shards.keys()):
-            started = time.monotonic()
-            shard = Shard(self._cluster.settings.policy(), self._measurer, self._partitions)
-            contents = await self._read(client, TopicPartition(self._topic, partition))
-            is_older = any(
-                entry.format == 1 and entry.kind in ("journal", "checkpoint") for entry in contents.entries()
-            )
-            history = await asyncio.to_thread(self._published_incidents, partition) if is_older else ()
-            try:
-                for _ in shard.restore(contents, history):
-                    self._health.progress("recovery")
-                    await asyncio.sleep(0)
-            except RasidError as error:
-                raise RasidError(f"cannot recover from {self._topic}[{partition}]: {error}") from None
-            if await self.announce(partition, shard, shard.unpublished) or shard.has_format_1:
-                await self.checkpoint(partition, shard)
-            self.shards[partition] = shard
-            details = {"partition": partition, "sources": len(shard.judge.sources())}
-            log.debug("recovered", extra=details | {"seconds": round(time.monotonic() - started, 2)})
+            await self._restore(partition, await self._read(client, TopicPartition(self._topic, partition)))
+
+    async def reload(self, partition: int, bookmark: Bookmark) -> None:
+        """Put a shard back as the changelog has it, at `bookmark`. The group's consumer may be busy rebalancing."""
+
+        def read() -> Contents:
+            contents = Contents()
+            for record in self._cluster.scan(self._topic, [partition]):
+                contents.add(*record)
+            return contents
+
+        await self._restore(partition, await asyncio.to_thread(read))
+        if self.shards[partition].bookmark != bookmark:
+            raise RasidError(f"another worker has written to {self._topic}[{partition}]")
+
+    async def _restore(self, partition: int, contents: Contents) -> None:
+        started, shard = time.monotonic(), Shard(self._cluster.settings.policy(), self._measurer, self._partitions)
+        is_older = any(entry.format == 1 and entry.kind in ("journal", "checkpoint") for entry in contents.entries())
+        history = await asyncio.to_thread(self._published_incidents, partition) if is_older else ()
+        try:
+            for _ in shard.restore(contents, history):
+                self._health.progress("recovery")
+                await asyncio.sleep(0)
+        except RasidError as error:
+            raise RasidError(f"cannot recover from {self._topic}[{partition}]: {error}") from None
+        if await self.announce(partition, shard, shard.unpublished) or shard.has_format_1:
+            await self.checkpoint(partition, shard)
+        self.shards[partition] = shard
+        details = {"partition": partition, "sources": len(shard.judge.sources())}
+        log.debug("recovered", extra=details | {"seconds": round(time.monotonic() - started, 2)})
 
     async def announce(self, partition: int, shard: Shard, outcome: Outcome) -> bool:
         """Publish the incidents and receipts of an outcome that is in the journal, and say whether there were any."""
