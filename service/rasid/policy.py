@@ -10,6 +10,8 @@ METRICS: tuple[Metric, ...] = get_args(Metric)
 WARM_UP = 50
 WINDOW_RANGE = (64, 4096)
 RATE_RANGE = (1e-6, 0.2)
+# The context score's share of the budget. The check for foreign passages takes 0.25, and so does that for titles.
+SCORE_SHARE, SCORE_SHARE_WITH_TITLE = 0.75, 0.5
 
 
 @dataclass(frozen=True)

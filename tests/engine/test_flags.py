@@ -6,8 +6,7 @@ import msgspec
 import pytest
 
 from rasid import Correction, Policy, RasidError, sample
-from rasid.checks.context import SHARE
-from rasid.policy import METRICS
+from rasid.policy import METRICS, SCORE_SHARE
 from tests.support.streams import Feed, flag_rate, interleaved
 
 
@@ -61,7 +60,7 @@ def test_each_metric_can_decide_and_keeps_the_budget(metric):
     assert (0.007 if metric == "combined" else 0.002) <= flag_rate(verdicts) <= 0.04
     for verdict in verdicts:
         by_score = any(reason.code in ("style", "vocabulary") for reason in verdict.reasons)
-        assert by_score == (verdict.anomaly.p_value <= 0.02 * SHARE)
+        assert by_score == (verdict.anomaly.p_value <= 0.02 * SCORE_SHARE)
     texts, planted = interleaved(feed.news(400), feed.passages("sermon", 10))
     assert flag_rate(feed.send(texts)[planted]) >= (0.3 if metric == "cosine" else 0.9)
 

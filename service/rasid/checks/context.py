@@ -19,10 +19,9 @@ from rasid.baseline.workspace import new_workspace
 from rasid.checks.check import Batch, Check, Finding, Setup, require_same_shapes
 from rasid.incidents.case import Case
 from rasid.incidents.state import IncidentState
+from rasid.policy import SCORE_SHARE, SCORE_SHARE_WITH_TITLE
 from rasid.records import Article, Category, Example, Genre, Reason, SourceHealth
 
-# The score's share of the budget. The check for foreign passages takes 0.25, and so does that for titles.
-SHARE, SHARE_WITH_TITLE = 0.75, 0.5
 SHIFT_KEY, OUTLIERS_KEY, TEMPLATES_KEY = "context", "context outliers", "context templates"
 
 ADOPT_AFTER = 256  # articles for which a shift must last
@@ -70,7 +69,9 @@ class Context(Check[Profile, Stored]):
         assessed = baseline.assess(part.data, _genre(article) if baseline.accepted else None)
         if not baseline.warm:
             return Scored(assessed=assessed)
-        flagged = assessed.anomaly.p_value <= self.setup.rate * (SHARE_WITH_TITLE if article.title else SHARE)
+        flagged = assessed.anomaly.p_value <= self.setup.rate * (
+            SCORE_SHARE_WITH_TITLE if article.title else SCORE_SHARE
+        )
         reasons = explain(part.data, part.spellings, baseline.window, baseline.space) if flagged else ()
         return Scored(reasons, anomaly=assessed.anomaly, assessed=assessed)
 
