@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 
 from rasid.checks.boilerplate import Boilerplate
 from rasid.checks.catalogue import CHECKS, PHRASES, SCREENING
-from rasid.checks.check import Finding, Setup, Spans
+from rasid.checks.check import Check, Finding, Setup, Spans
 from rasid.checks.measurement import Measurement
 from rasid.incidents.case import Case
 from rasid.incidents.tracker import Fault, Incidents
@@ -16,6 +16,8 @@ from rasid.policy import Policy
 from rasid.records import Decision, JunkCode, OpenIncident, Reason, SourceHealth, Verdict
 
 _JUNK = frozenset(get_args(JunkCode))
+_SCREENING, _EXAMINING = range(SCREENING), range(SCREENING, len(CHECKS))
+_PASS: Check[Any, Any] = Check.__new__(Check)  # finds nothing and learns nothing
 _RATE_SPAN = 1000  # articles over which the flag rate is averaged
 
 # Gives an article's measurement without these stretches of its text.
@@ -47,17 +49,23 @@ class Source:
         """The verdict on the source's next record, and the record without boilerplate."""
         self.records += 1
         case, parts = Case(measured, measured, measured.fingerprints, self.records, []), astuple(measured.parts)
-        findings = self._score(measured, parts, 0, SCREENING)
-        junk = self._screen(case, findings) if any(findings) else None
+        checks = self.checks
+        if measured.cut:  # A measurement of format 1 lacks some parts, and has no text to measure again.
+            checks = [_PASS if part is UNSET else check for check, part in zip(checks, parts, strict=True)]
+        findings = []
+        for at in _SCREENING:
+            findings.append(checks[at].score(measured, parts[at]))
+        junk, spans = self._screen(case, findings) if any(findings) else (None, ())
         if junk is None and case.duplicate_of is None:
-            if spans := next((finding.boilerplate for finding in findings if finding and finding.boilerplate), None):
+            if spans:
                 case.article = measured = strip(measured, spans)
                 parts = parts[:SCREENING] + astuple(measured.parts)[SCREENING:]
-            findings += self._score(measured, parts, SCREENING, len(parts))
+            for at in _EXAMINING:
+                findings.append(checks[at].score(measured, parts[at]))
             self._conclude(case, findings)
-        for check, part, finding in zip(self.checks, parts, findings, strict=False):
-            if part is not UNSET:
-                check.learn(case, part, finding)
+        # Backwards, so that an article cites a change of its source sooner than new boilerplate.
+        for at in range(len(findings) - 1, -1, -1):
+            checks[at].learn(case, parts[at], findings[at])
         verdict = Verdict(
             id=measured.id,
             source=measured.source,
@@ -93,36 +101,35 @@ class Source:
             check.report(health)
         return health
 
-    def _score(self, measured: Measurement, parts: tuple[Any, ...], first: int, end: int) -> list[Finding | None]:
-        """A part is missing only from a measurement of format 1, which has no text to measure again."""
-        checks = self.checks
-        return [None if parts[at] is UNSET else checks[at].score(measured, parts[at]) for at in range(first, end)]
-
-    def _screen(self, case: Case, findings: list[Finding | None]) -> Reason | None:
-        """Settle a record that is a duplicate or unusable, in that order. Returns its first junk reason."""
-        found = [finding for finding in findings if finding]
-        junk = next((reason for finding in found for reason in finding.reasons if reason.code in _JUNK), None)
-        case.duplicate_of = next((finding.duplicate_of for finding in found if finding.duplicate_of is not None), None)
-        if case.duplicate_of is not None:
-            case.status = "duplicate"
-            return junk
-        for finding in found:
+    def _screen(self, case: Case, findings: list[Finding | None]) -> tuple[Reason | None, Spans]:
+        """Settle a record that is a duplicate or unusable, in that order. Returns its junk and its boilerplate."""
+        junk: Reason | None = None
+        spans: Spans = ()
+        retracting = []
+        for finding in filter(None, findings):
+            if junk is None and finding.reasons and finding.reasons[0].code in _JUNK:
+                junk = finding.reasons[0]
+            if finding.duplicate_of is not None:
+                case.status, case.duplicate_of = "duplicate", finding.duplicate_of
+            if finding.retracts:
+                retracting.append(finding)
             case.edited |= finding.edited
+            spans = spans or finding.boilerplate
+        if case.duplicate_of is None:
             # An article that comes again as junk stays learned as it was.
-            for check in self.checks if finding.retracts and (finding.reasons or not junk) else ():
-                check.forget(finding.retracts)
-        if junk:
-            case.status = "unusable"
-            self.incidents.follow(case, [(junk, False, 1.0)])
-        return junk
+            for finding in retracting:
+                for check in self.checks if finding.reasons or not junk else ():
+                    check.forget(finding.retracts)
+            if junk:
+                case.status = "unusable"
+                self.incidents.follow(case, [(junk, False, 1.0)])
+        return junk, spans
 
     def _conclude(self, case: Case, findings: list[Finding | None]) -> None:
         """Gather the reasons of a usable article. Those that come with a score are no damage, and stand last."""
         faults: list[Fault] = []
         scored = None
-        for finding in findings:
-            if finding is None:
-                continue
+        for finding in filter(None, findings):
             if finding.anomaly:
                 scored = finding
             elif finding.reasons:
@@ -131,6 +138,8 @@ class Source:
             self.incidents.follow(case, faults)
         if scored:
             case.status, case.anomaly = "scored", scored.anomaly
-            case.reasons += scored.reasons
+            # The style of a few words says nothing more about an article that is cut short.
+            if scored.reasons and all(reason.code != "truncated" for reason in case.reasons):
+                case.reasons += scored.reasons
             self.scored += 1
             self.flag_rate += (bool(case.reasons) - self.flag_rate) / min(self.scored, _RATE_SPAN)

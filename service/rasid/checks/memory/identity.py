@@ -11,7 +11,7 @@ from rasid.arabic.scan import Scan, scan
 from rasid.checks.check import Batch
 from rasid.checks.fingerprints import hash_of
 from rasid.checks.sentences import ENDING, FIRST_TOKEN, KEY, STOP, VALUES, WORDS, Sentences
-from rasid.compiled import kernel
+from rasid.compiled import kernel, tight_kernel
 from rasid.incidents.case import Fingerprints
 
 # A short line with a date or number and no stop is a counter, unless there are so many that they are a table.
@@ -43,7 +43,8 @@ class Identity(Struct, array_like=True, gc=False):
 
 def identities(batch: Batch) -> list[Identity]:
     """Each article's identity."""
-    contents, sketches = _contents(batch.scanned, batch.sentences, _ago_words())
+    contents, sketches = np.empty((2, len(batch.articles)), np.int64)
+    _contents(batch.scanned, batch.sentences, _ago_words(), contents, sketches)
     return [
         Identity(hashes.id, _exact(hashes), hashes.body, content, sketch, hash_of(each.url or each.id) & 0xFFFFFFFF)
         for each, hashes, content, sketch in zip(
@@ -62,11 +63,12 @@ def _ago_words() -> NDArray[np.uint32]:
     return scan([_AGO]).words.copy()
 
 
-@kernel
-def _contents(scanned: Scan, split: Sentences, ago: NDArray[np.uint32]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    texts, table = len(scanned.title_ends), split.table
-    contents, sketches = np.empty(texts, np.int64), np.empty(texts, np.int64)
-    for text in range(texts):
+@tight_kernel
+def _contents(
+    scanned: Scan, split: Sentences, ago: NDArray[np.uint32], contents: NDArray[np.int64], sketches: NDArray[np.int64]
+) -> None:
+    table = split.table
+    for text in range(len(contents)):
         title = counters = first = 0
         for token in range(scanned.bounds[text], scanned.title_ends[text]):
             title = chain(title, 1_000_003, scanned.words[token])
@@ -83,7 +85,6 @@ def _contents(scanned: Scan, split: Sentences, ago: NDArray[np.uint32]) -> tuple
         content = steady if first and counters <= _MOST_COUNTERS else whole
         contents[text] = content & ~3 | 2 | (title != 0 or words >= _UNTITLED_WORDS)
         sketches[text] = mix(first) & 0xFFFF0000 | mix(least) & 0xFFFF
-    return contents, sketches
 
 
 @kernel
