@@ -10,6 +10,7 @@ import numba
 import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.registry import CPUDispatcher
 from xxhash import xxh3_64_hexdigest
 
 P = ParamSpec("P")
@@ -48,9 +49,21 @@ def entry_kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def _compile(function: Callable[P, R], **options: Any) -> Callable[P, R]:
-    dispatcher = numba.njit(nogil=True, error_model="numpy", **options)(function)
-    dispatcher._cache = _Cache(function)  # type: ignore[attr-defined, no-untyped-call]
+    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    dispatcher = cast(Any, numba.njit(**options)(function))
+    dispatcher.__class__, dispatcher._cache = _Kernel, _Cache(function)  # type: ignore[no-untyped-call]
+    dispatcher.within_kernels = numba.njit(no_cpython_wrapper=True, **options)(function)
     return cast(Callable[P, R], dispatcher)
+
+
+class _Kernel(CPUDispatcher):
+    """Other kernels call a twin that Python cannot call. It compiles sooner, and is cached as a part of them."""
+
+    within_kernels: CPUDispatcher
+
+    @property
+    def _numba_type_(self) -> Any:
+        return self.within_kernels._numba_type_
 
 
 class _Cache(FunctionCache):
