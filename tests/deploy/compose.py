@@ -1,5 +1,6 @@
 """The Compose file as Compose reads it, and its broker and its Prometheus as processes on loopback."""
 
+import base64
 import json
 import os
 import re
@@ -54,9 +55,21 @@ class ComposeKafka(Kafka):
         } | {"log.dirs": self.folder / "data"}
 
 
+def page(url, password=None):
+    """The status and text of a page of the console. The status is None while nothing listens."""
+    headers = {"Authorization": f"Basic {base64.b64encode(f'tester:{password}'.encode()).decode()}"} if password else {}
+    try:
+        with urllib.request.urlopen(urllib.request.Request(url, headers=headers), timeout=60) as response:
+            return response.status, response.read().decode()
+    except urllib.error.URLError as error:
+        return getattr(error, "code", None), ""
+
+
 def default_deployment(kafka, folder):
     """Workers with the default names, as in Compose, on a cluster that has no topic yet."""
-    return Deployment(kafka, folder, None, **dict.fromkeys(("group", "prefix", "inputs", "partitions")))
+    deployment = Deployment(kafka, folder, None, group="rasid", prefix="rasid.", inputs="articles", partitions=None)
+    deployment.group, deployment.input = "rasid", "articles"
+    return deployment
 
 
 class Prometheus:

@@ -1,11 +1,13 @@
 """Compose's stack as processes: real Kafka, workers and Prometheus, with the sample flowing while a source breaks."""
 
 import math
+import os
 import re
 import subprocess
 import sys
 import time
 from contextlib import ExitStack
+from pathlib import Path
 from random import Random
 from types import SimpleNamespace
 
@@ -14,8 +16,8 @@ import pytest
 from rasid import sample
 from rasid.sample.stream import BROKEN_SOURCE, SOURCES
 from tests.deploy import chart, grafana
-from tests.deploy.compose import ComposeKafka, Prometheus, default_deployment, mounted, services
-from tests.support.kafka import wait_for
+from tests.deploy.compose import ComposeKafka, Prometheus, default_deployment, mounted, page, services
+from tests.support.kafka import free_port, wait_for
 from tests.support.workers import ROOT, Forked, encoded
 
 pytestmark = pytest.mark.kafka
@@ -78,6 +80,29 @@ def test_the_alert_fires_for_each_broken_source(stack):
     assert broken["annotations"]["description"].startswith(f'"{BROKEN_SOURCE}" has sent the same text for many')
     assert "RasidDeadLetters" in {each["labels"]["alertname"] for each in alerts(stack, "pending")}
     assert {rule["health"] for group in stack.prometheus.get("rules")["groups"] for rule in group["rules"]} == {"ok"}
+
+
+def test_an_alerts_link_opens_its_incident_in_composes_console(stack, tmp_path, request):
+    service, address = services()["console"], f"127.0.0.1:{free_port()}"
+    assert service["environment"]["RASID_CONSOLE_LISTEN"] == f"0.0.0.0:{service['ports'][0]['target']}"
+    here = stack.deployment.environment(console_listen=address, console_database=tmp_path / "console.db")
+    path = {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    shell, script = service["entrypoint"]
+    console = subprocess.Popen(
+        [shell, mounted("console", script)], env=service["environment"] | here | path, stdout=subprocess.PIPE, text=True
+    )
+    request.addfinalizer(lambda: (console.kill(), console.communicate()))
+    password = console.stdout.readline().split()[-1]
+    incidents = {
+        each["source"]: each for each in stack.deployment.outputs("incidents") if each["cause"] != "boilerplate"
+    }
+    for alert in alerts(stack, "firing"):
+        link, incident = (
+            alert["annotations"]["console_url"].replace("localhost:6067", address),
+            incidents[alert["labels"]["source"]],
+        )
+        wait_for(lambda link=link, incident=incident: incident["id"] in page(link, password)[1], "the incident's page")
+        assert page(link)[0] == 401
 
 
 def test_only_the_source_that_sends_duplicates_is_silent(stack):
