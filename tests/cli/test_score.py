@@ -56,12 +56,15 @@ def test_all_that_is_planted_in_the_sample_is_found(expected):
     verdicts, incidents = map(parsed, expected)
     flagged = {(each["source"], int(each["id"].split("-")[1])) for each in verdicts if each["flagged"]}
     planted = {*stream.PLANTED, *stream.DAMAGED, *((stream.BROKEN_SOURCE, number) for number in stream.BROKEN)}
+    planted |= {(stream.CUT_SOURCE, number) for number in stream.CUT}
     assert planted <= flagged
     assert len(flagged - planted) <= 0.015 * len(verdicts)
-    assert [(each["source"], each["event"], each.get("resolution")) for each in incidents] == [
-        (stream.BROKEN_SOURCE, "opened", None),
-        (stream.BROKEN_SOURCE, "closed", "recovered"),
-    ]
+    assert {(each["source"], each["cause"]) for each in incidents} == {
+        (stream.BROKEN_SOURCE, "repeated_body"),
+        (stream.CUT_SOURCE, "truncated"),
+        (stream.FOOTED_SOURCE, "boilerplate"),
+    }
+    assert sum(each.get("resolution") == "recovered" for each in incidents) == 2
 
 
 def test_files_and_standard_input_are_one_stream(tmp_path, expected):

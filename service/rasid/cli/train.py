@@ -83,7 +83,7 @@ def train(
         f"{len(corpus):,} articles, {training.method}",
     )
     if kind == "dbn":
-        sizes = sorted(Counter(model.routes(corpus).tolist()).items())
+        sizes = sorted(Counter(training.classifier.routes(corpus).tolist()).items())
         warn(f"Articles in each cluster: {', '.join(str(size) for _, size in sizes)}.")
     warn(f"Wrote the model {model.name} to {out}.")
     if report:

@@ -9,13 +9,14 @@ from datetime import date, time
 from typing import Any
 
 import msgspec
-import orjson
 
 from rasid.intake.limits import MAX_JSON_CONTAINERS, MAX_JSON_DEPTH, MAX_RECORD_BYTES, BadRecord, too_large
 
 #: A record: the bytes of a JSON object, or the fields of a row that is decoded already.
 Value = bytes | dict[str, Any]
 
+# A short run is not worth the time that it takes to load the kernel for escapes.
+_ESCAPED_BEFORE_KERNEL = 500
 _REGISTRY_HEADER_BYTES = 5
 _JSON_OBJECT = re.compile(rb'\s*+\{\s*+["}]')
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
@@ -35,8 +36,9 @@ class FieldDecoder:
 
     def __init__(self, names: Sequence[str]) -> None:
         self._names = names
+        self._escaped = 0
         attributes = {f"field{index}": name for index, name in enumerate(names)}
-        self._decode: Callable[[bytes], Any] | None
+        self._decode: Callable[[bytes | memoryview], Any] | None
         try:
             record = msgspec.defstruct(
                 "Record", [(each, Any, None) for each in attributes], rename=attributes, gc=False
@@ -49,18 +51,23 @@ class FieldDecoder:
         """The fields' values in the order of their names, with None for those that are absent."""
         if isinstance(value, bytes):
             value = _checked(value)
-            try:
-                if value.isascii():
-                    # orjson reads \u escapes twice as fast as msgspec, but it makes a float of a long integer.
-                    fields = list(map(orjson.loads(value).get, self._names))
-                    if not any(_has_float(each) for each in fields if each and type(each) is not str):
-                        return fields
-                if self._decode:
-                    return msgspec.structs.astuple(self._decode(value))
-            except (ValueError, AttributeError, msgspec.DecodeError):
-                pass  # The record is no object, or no strict JSON.
+            if self._decode:
+                try:
+                    return msgspec.structs.astuple(self._decode(self._with_fewer_escapes(value)))
+                except (msgspec.DecodeError, UnicodeDecodeError):
+                    pass  # The record is no object, or no strict JSON.
             value = _decode_leniently(value)
         return [_encodable(value.get(name)) for name in self._names]
+
+    def _with_fewer_escapes(self, value: bytes) -> bytes | memoryview:
+        if not (value.isascii() and b"\\u" in value):
+            return value
+        self._escaped += 1
+        if self._escaped <= _ESCAPED_BEFORE_KERNEL:
+            return value
+        from rasid.intake.escapes import unescaped
+
+        return unescaped(value)
 
 
 def decode_object(value: Value) -> dict[str, Any]:
@@ -138,12 +145,6 @@ def _encodable(value: Any, depth: int = 1) -> Any:
     if type(value).__name__ == "NAType":  # pandas' missing value
         return None
     return _encodable(value.tolist(), depth + 1) if hasattr(value, "tolist") else str(value)
-
-
-def _has_float(value: Any) -> bool:
-    if type(value) is dict:
-        return any(map(_has_float, value.values()))
-    return any(map(_has_float, value)) if type(value) is list else type(value) is float
 
 
 def _without_registry_header(value: bytes) -> bytes:

@@ -25,7 +25,9 @@ _MOST_JOBS = 8
 # Starting the processes costs about as much as extracting this many pages.
 _PAGES_BEFORE_STARTING = 100
 # Enough batches under way that no process waits while the articles of another are judged.
-_BATCHES_AHEAD = 2
+_BATCHES_AHEAD = 4
+# A batch has this many parts for each process, and each of the other processes has this many waiting.
+_PARTS_EACH = 3
 
 
 def usable_cores() -> int:
@@ -34,7 +36,7 @@ def usable_cores() -> int:
 
 
 class Pool(ExitStack):
-    """With one job, everything is read in this process."""
+    """`jobs` counts this process too."""
 
     def __init__(self, jobs: int) -> None:
         super().__init__()
@@ -51,27 +53,34 @@ class Pool(ExitStack):
             self._pages += reader.pages - before
             if self._jobs > 1 and self._pages >= _PAGES_BEFORE_STARTING and 2 * (reader.pages - before) > len(batch):
                 try:
-                    yield from self._read_elsewhere(reader, rest, 0 if pipe else _BATCHES_AHEAD)
+                    yield from self._read_together(reader, rest, 0 if pipe else _BATCHES_AHEAD)
                 except BrokenExecutor:
                     raise RasidError("a process that extracts pages was killed; try --jobs 1") from None
 
-    def _read_elsewhere(
+    def _read_together(
         self, reader: Reader, batches: Iterable[Batch], ahead: int
     ) -> Iterator[tuple[Batch, list[Outcome]]]:
+        """This process takes a part itself whenever the others have enough to do, which saves sending it."""
         pending: deque[tuple[Batch, list[Future[list[Outcome]]]]] = deque()
 
-        def finished(left: int) -> Iterator[tuple[Batch, list[Outcome]]]:
-            while len(pending) > left:
+        def finished(most_left: int) -> Iterator[tuple[Batch, list[Outcome]]]:
+            while pending and (len(pending) > most_left or all(part.done() for part in pending[0][1])):
                 batch, parts = pending.popleft()
                 yield batch, [outcome for part in parts for outcome in part.result()]
 
+        def begin(values: list[Value | BadRecord]) -> Future[list[Outcome]]:
+            if sum(not part.done() for _, parts in pending for part in parts) < _PARTS_EACH * (self._jobs - 1):
+                return self._started().submit(_read, reader, values)
+            here: Future[list[Outcome]] = Future()
+            here.set_result(_read(reader, values))
+            return here
+
         try:
             for batch in batches:
-                values, size = _values(batch), -(-len(batch) // self._jobs)
-                parts = [
-                    self._started().submit(_read, reader, values[n : n + size]) for n in range(0, len(batch), size)
-                ]
-                pending.append((batch, parts))
+                pending.append((batch, []))
+                size = -(-len(batch) // (_PARTS_EACH * self._jobs))
+                for start in range(0, len(batch), size):
+                    pending[-1][1].append(begin(_values(batch[start : start + size])))
                 yield from finished(ahead)
         except RasidError:  # What was read before the file's fault still counts.
             yield from finished(0)
@@ -82,7 +91,7 @@ class Pool(ExitStack):
         if self._executor is None:
             # A fork would copy locks that this process's other threads hold.
             context = multiprocessing.get_context("spawn")
-            self._executor = ProcessPoolExecutor(self._jobs, context, _follow_parent)
+            self._executor = ProcessPoolExecutor(self._jobs - 1, context, _follow_parent)
             self.callback(self._executor.shutdown, cancel_futures=True)
         return self._executor
 
