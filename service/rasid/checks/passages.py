@@ -9,7 +9,7 @@ from rasid.incidents.case import Case
 from rasid.records import Article
 
 QUOTE_CHARS = 400
-_TAIL = Tail("foreign_passage", slope=1.8, floor=3.0)
+_TAIL = Tail("foreign_passage", slope=2.2, floor=3.0)
 
 
 # The log odds that the article's most doubtful stretch is foreign and, if it might be flagged, the start of it.

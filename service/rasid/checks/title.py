@@ -7,7 +7,7 @@ from rasid.checks.coherence.titles import agreements
 from rasid.incidents.case import Case
 from rasid.records import Article
 
-_TAIL = Tail("title_mismatch", slope=1.3, floor=1.0)
+_TAIL = Tail("title_mismatch", slope=1.5, floor=1.0)
 
 
 class Title(Check[float | None, Limit]):

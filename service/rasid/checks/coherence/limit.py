@@ -26,6 +26,7 @@ _WIDESPREAD, _SUSPICION = 0.4, 2.0
 class Tail(NamedTuple):
     """How a check's scores of whole articles thin out: by a factor of e for each `slope`.
 
+    The slope is that of general newspapers, whose columns and verse give the longest tails.
     No source's limit is under `floor` at the default budget, because a lower score is no clear sign of the fault.
     """
 
