@@ -136,3 +136,15 @@ def test_a_rare_line_whose_figure_changes_is_news():
         lambda p: {"text": f"{p.text} {price.format(p.id[1:])}"} if p.id[-1] == "0" and int(p.id[1:]) % 20 else {},
     )
     assert sum(price[:20] in text for text in texts.values()) >= 18
+
+
+def test_the_background_of_a_running_story_stays_in_the_text():
+    site = Site(clean=True)
+    background = "وكانت سفينة الحاويات قد جنحت في القناة وعطلت الملاحة."
+    update = "وتواصل القاطرات تعويم سفينة الحاويات لفتح القناة أمام الملاحة منذ {} ساعة."
+    pages = site.pages(200)
+    story = {page.id: f"{page.text} {update.format(n)} {background}" for n, page in enumerate(pages) if n % 10 == 0}
+    texts = cleaned(site, pages, lambda page: {"text": story.get(page.id, page.text)})
+    assert len(story.keys() & texts.keys()) > 10
+    assert all(texts[name] == story[name] for name in story.keys() & texts.keys())
+    assert "boilerplate" not in site.events

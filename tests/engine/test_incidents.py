@@ -105,3 +105,11 @@ def test_accepted_damage_is_no_longer_flagged():
 )
 def test_a_scope_is_made_of_folders(url, prefixes):
     assert prefixes_of(url) == prefixes
+
+
+def test_a_fault_in_three_parts_of_a_site_names_each():
+    site, parts = Site(warm=0), ["video"] * 4 + ["reports"] * 3 + ["newscast"] * 2 + ["news"] * 21
+    pages = [page for _ in range(600) for page in site.pages(1, site.rng.choice(parts))]
+    site.send_articles([page if "/news/" in page.url else replace(page, text="") for page in pages])
+    assert {event.scope for event in site.incidents} >= {"/video/", "/reports/"}
+    assert None not in {event.scope for event in site.incidents}

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from rasid.arabic.letters import normalise
 from rasid.checks.check import Batch, Check, Finding, Setup, require_same_shapes
 from rasid.checks.memory import recurrence
-from rasid.checks.memory.recurrence import MOST_BUCKETS, SENT_COLUMNS, UNUSABLE, count_in, find, new_table
+from rasid.checks.memory.recurrence import MOST_BUCKETS, RELEVANT, SENT_COLUMNS, UNUSABLE, count_in, find, new_table
+from rasid.checks.memory.relevance import relevant
 from rasid.incidents.case import Case
 from rasid.incidents.state import IncidentState
 from rasid.records import Article, Reason, SourceHealth
@@ -73,7 +74,9 @@ class Boilerplate(Check[Lines, Learned]):
 
     @staticmethod
     def measure(batch: Batch) -> list[Lines]:
-        data, half = batch.sentences.table[:, :SENT_COLUMNS].tobytes(), _MOST_SENTENCES // 2 * _ROW_BYTES
+        table = batch.sentences.table[:, :SENT_COLUMNS].copy()
+        table[:, RELEVANT] = relevant(batch.scanned, batch.sentences)
+        data, half = table.tobytes(), _MOST_SENTENCES // 2 * _ROW_BYTES
         texts = (data[start:end] for start, end in pairwise((batch.sentences.bounds * _ROW_BYTES).tolist()))
         chars = (np.diff(batch.scanned.edges)[1::2] - 1).tolist()
         return list(

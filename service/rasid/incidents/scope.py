@@ -8,8 +8,8 @@ from msgspec import Struct
 # Up to three folders. A folder of digits is a date or an id, not a part of the site, so the path ends before it.
 _FOLDERS = re.compile(r"[^/?#]*//[^/?#]*/((?:(?!\d+/)[^/?#]{1,200}/(?=[^?#])){1,3})")
 _MOST_PREFIXES = 64  # bounds the state of a site whose folders are all different
-_LEAST_COVERED = 0.6  # of the faulty articles; the rest may be strays
-_LEAST_CONTRAST = 6  # times as often faulty inside as outside
+_LEAST_COVERED = 0.3  # of the faulty articles; those in other parts of the site get incidents of their own
+_LEAST_CONTRAST = 3.5  # times as often faulty inside as outside
 _LEAST_OUTSIDE = 8  # articles; with fewer, nothing is known about the rest of the site
 _MOST_CHANCE = 0.001  # that a fault of the whole site would look like this
 
@@ -46,7 +46,7 @@ class PathCounts(Struct, gc=False):
                     self.faulty[prefix] = self.faulty.get(prefix, 0) + 1
 
     def scope(self, articles: int, faulty: int, sure: bool = True) -> str | None:
-        """The smallest part of the site that has most of the faulty articles, if chance does not explain that.
+        """The part of the site that has the most faulty articles, if chance does not explain that.
 
         Without `sure`, it is a part that more articles may show to be the scope.
         """

@@ -12,17 +12,20 @@ from rasid.checks.sentences import END, FIGURES, KEY, START, VALUES, WORDS
 from rasid.compiled import entry_kernel, kernel
 from rasid.prefetch import prefetch
 
-SENT_COLUMNS = END + 1  # of a sentence's columns, those that travel to the judge
+# A sentence travels to the judge with its columns up to `END`, and then whether it is relevant to its article.
+RELEVANT, SENT_COLUMNS = END + 1, END + 2
 FIRST_BUCKETS, MOST_BUCKETS = 16, 1024
 UNUSABLE = -1
 # The columns of what `find` writes for each sentence of boilerplate.
 FOUND_KEY, FOUND_START, FOUND_END, FOUND_WORDS, FOUND_NEW = range(5)
 
 _WAYS = 4
-# The columns of an entry. `_FIRST` and `_LAST` are record numbers. `_FACTS` has the count, two flags, and in its
-# upper half a hash of the sentence's dates and numbers when it last came.
+# The columns of an entry. `_FIRST` and `_LAST` are record numbers. `_FACTS` has the count, two flags, how much more
+# often the sentence was relevant than not, and in its upper half a hash of its dates and numbers when it last came.
 _KEY, _FIRST, _LAST, _FACTS = range(4)
-_COUNT, _VARIES, _IN_JUNK = (1 << 14) - 1, 1 << 14, 1 << 15
+_COUNT, _VARIES, _IN_JUNK = (1 << 10) - 1, 1 << 14, 1 << 15
+_RELEVANCE_SHIFT, _MOST_RELEVANCE, _NEUTRAL = 10, 15, 8
+_EVERYWHERE, _EVERYWHERE_COUNT = 0.7, 12  # a sentence with this share and count is boilerplate whatever it is about
 _FORGOTTEN = 600  # records after which a sentence starts afresh
 _COUNT_BONUS = 150  # records of age that each of a sentence's first repeats makes up for
 _LEAST_COUNT = 4  # earlier articles; fewer are often versions of one story
@@ -80,7 +83,9 @@ def find(table: Table, packed: bytes, now: int, found: NDArray[np.int64]) -> int
         framed |= on_every_page
         changed_figures += sentence[FIGURES] * changed
         fixed = not changed and not facts & _VARIES and sentence[WORDS] >= _SHORT_WORDS
-        if common or (fixed and times >= _LEAST_COUNT and share >= _LEAST_SHARE):
+        background = (facts >> _RELEVANCE_SHIFT & _MOST_RELEVANCE) + sentence[RELEVANT] > _NEUTRAL
+        background &= share < _EVERYWHERE or times < _EVERYWHERE_COUNT
+        if not background and (common or (fixed and times >= _LEAST_COUNT and share >= _LEAST_SHARE)):
             found[count, FOUND_KEY], found[count, FOUND_WORDS] = sentence[KEY], sentence[WORDS]
             found[count, FOUND_START], found[count, FOUND_END] = sentence[START], sentence[END]
             found[count, FOUND_NEW] = first * share >= _EXPECTED_EARLIER and not facts & _IN_JUNK
@@ -96,16 +101,18 @@ def count_in(table: Table, packed: bytes, now: int, junk: bool) -> int:
     rows, taken = np.frombuffer(packed, np.uint32).reshape(-1, SENT_COLUMNS), 0
     for row in range(len(rows)):
         key, values = rows[row, KEY], int(rows[row, VALUES] & 0xFFFF)
-        entry = _entry(table, key, now)
+        entry, step = _entry(table, key, now), 1 if rows[row, RELEVANT] else -1
         if entry < 0 and key:
             entry, taken = _weakest(table, key), taken + 1
             table[entry, _KEY], table[entry, _FIRST], table[entry, _LAST] = key, now, now
-            table[entry, _FACTS] = values << 16 | 1
+            table[entry, _FACTS] = values << 16 | _NEUTRAL + step << _RELEVANCE_SHIFT | 1
         elif key and table[entry, _LAST] != now:
             facts = int(table[entry, _FACTS])
             if facts & _COUNT == _COUNT:  # halve the count and its span, which keeps the share
                 facts -= _COUNT // 2
                 table[entry, _FIRST] += (now - table[entry, _FIRST]) // 2
+            if 0 <= (facts >> _RELEVANCE_SHIFT & _MOST_RELEVANCE) + step <= _MOST_RELEVANCE:
+                facts += step << _RELEVANCE_SHIFT
             facts |= _VARIES * (facts >> 16 != values) | _IN_JUNK * junk
             table[entry, _LAST], table[entry, _FACTS] = now, values << 16 | (facts & 0xFFFF) + 1
     return taken
