@@ -103,6 +103,14 @@ def test_an_accept_clears_its_flags_but_not_later_ones(kept):
     assert queue(db) == [5]
 
 
+def test_the_good_article_is_in_the_scope_and_from_well_before_a_change(kept):
+    store, db = kept
+    store.add_incident(incident("1", "boilerplate", 90), 90)
+    store.add_incident(incident("2", "markup", 90, scope="/sport/"), 90)
+    add(store, [verdict(0, url="https://example.com/sport/0"), *map(verdict, range(1, 100))])
+    assert [db.good_article(row).offset for row in db.incidents()] == [60, 0]
+
+
 def test_sources_come_worst_first(kept):
     (store, db), now = kept, time.time()
     for name, changes in {

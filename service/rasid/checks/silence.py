@@ -108,9 +108,6 @@ class Rhythm(Struct, gc=False):
         self.hourly, self.support = [], 0
 
 
-last_article = SourceHealth.last_article_at
-
-
 class Silence(Check[None, Rhythm]):
     """Flags nothing. The judge has no clock, so an alert compares what this reports with the time."""
 

@@ -4,7 +4,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -14,7 +14,7 @@ import click
 from xxhash import xxh3_64_hexdigest
 
 from rasid.cli.kafka_options import deployment_options, load_cluster
-from rasid.cli.options import RECORDS, engine_options, file_options, load_settings
+from rasid.cli.options import RECORDS, Command, engine_options, file_options, load_settings
 from rasid.cli.reading import progress
 from rasid.cli.terminal import warn
 from rasid.errors import RasidError
@@ -27,7 +27,7 @@ _DAY = 86_400
 _KAFKA_ONLY = ("brokers", "group", "prefix")
 
 
-def _option(*names: str, variable: str = "", **details: Any) -> Any:
+def _option(*names: str, variable: str = "", **details: Any) -> Callable[[Command], Command]:
     variable = variable or names[0].removeprefix("--").replace("-", "_").upper()
     return click.option(*names, envvar=f"RASID_CONSOLE_{variable}", show_envvar=True, show_default=True, **details)
 

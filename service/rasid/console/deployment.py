@@ -25,6 +25,8 @@ from rasid.records import Article, Correction, Position, Receipt
 # In seconds: for a worker's answer, for the database to show it, and for an article's text.
 _WORKER_PATIENCE, _DATABASE_PATIENCE, _TEXT_PATIENCE = 15, 5, 1.5
 _TEXTS_KEPT = 8
+# A fetch at the end of one partition holds up the next text until the broker answers it.
+_PROMPT = {"fetch.wait.max.ms": 10}
 
 
 class Deployment:
@@ -98,6 +100,7 @@ class Deployment:
     def _fetch(self, place: Position) -> Article | None:
         deadline = time.monotonic() + _TEXT_PATIENCE
         with self._fetching:
+            self._inputs.list_topics(place.topic, _TEXT_PATIENCE)  # Unasked, the client takes half a second over this.
             self._inputs.assign([TopicPartition(place.topic, place.partition, place.offset)])
             try:
                 message = self._inputs.poll(max(deadline - time.monotonic(), 0))
@@ -114,7 +117,7 @@ class Deployment:
 def following(cluster: Cluster, path: Path | None, retention: float | None) -> Iterator[Deployment]:
     """Keep a database up to date with a deployment's topics, from a thread of its own."""
     names, stop = cluster.names, threading.Event()
-    with database.writing(path) as (path, connection), closing(new_consumer(cluster, 1_000)) as inputs:
+    with database.writing(path) as (path, connection), closing(new_consumer(cluster, 1_000, _PROMPT)) as inputs:
         topics = names.incidents, names.sources, names.decisions, names.verdicts
         follower = Follower(cluster, Store(connection), topics, retention)
         thread = threading.Thread(target=follower.follow, args=(stop,), name="follower")

@@ -39,11 +39,10 @@ _decode_health = msgspec.json.Decoder(SourceHealth).decode
 log = logging.getLogger(__name__)
 
 
-def new_consumer(cluster: Cluster, queue_kb: int, **options: Any) -> Consumer:
+def new_consumer(cluster: Cluster, queue_kb: int, options: dict[str, Any]) -> Consumer:
     """A consumer for assigned partitions, which holds about `queue_kb` of unread records."""
     return Consumer(
         cluster.options
-        | options
         | {
             "group.id": cluster.settings.group,
             "enable.auto.commit": False,
@@ -56,6 +55,7 @@ def new_consumer(cluster: Cluster, queue_kb: int, **options: Any) -> Consumer:
             "fetch.max.bytes": 2**20,
             "max.partition.fetch.bytes": 2**18,
         }
+        | options
     )
 
 
@@ -115,7 +115,7 @@ class Follower:
         self._assigned, self._unfinished, self._read = set(), set(), {}
         errors = deque[KafkaError](maxlen=_ERRORS_KEPT)
         next_look = next_commit = next_expiry = 0.0
-        with closing(new_consumer(self._cluster, 8_000, error_cb=errors.append)) as consumer:
+        with closing(new_consumer(self._cluster, 8_000, {"error_cb": errors.append})) as consumer:
             try:
                 while True:
                     now = time.monotonic()
@@ -188,7 +188,7 @@ class Follower:
             elif topic == names.sources:
                 store.add_health((message.key() or b"").decode(), _decode_health(value) if value else None, when)
             else:
-                headers = dict(message.headers() or ())
+                headers: dict[str, Any] = dict(message.headers() or ())
                 key = b"%b:%b" % (headers.get("rasid.partition") or b"", headers.get("rasid.offset") or b"")
                 store.add_decision(decisions.decode(value), key.decode(), when)
         except (msgspec.DecodeError, UnicodeDecodeError) as fault:

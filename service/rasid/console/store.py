@@ -8,7 +8,6 @@ from typing import Any
 import msgspec
 from xxhash import xxh32_intdigest
 
-from rasid.checks.silence import last_article
 from rasid.console import cases, database, retention
 from rasid.console.decisions import Dismissal, Signature
 from rasid.console.search import fold
@@ -107,7 +106,7 @@ class Store:
         source, db = self._source(name), self._db
         columns: Row = (None,) * 6
         if health:
-            last, pause = last_article(health, time), health.usual_pause
+            last, pause = health.last_article_at(time), health.usual_pause
             silent_from = None if last is None or pause is None else last + SILENT_PAUSES * max(pause, LEAST_PAUSE)
             slow = bool(health.volume and health.volume.articles < LOW_VOLUME * health.volume.usual)
             columns = health.warm, health.records, health.flag_rate, last, silent_from, slow

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from typing import NamedTuple
 
+from rasid.policy import SCORE_SHARE_WITH_TITLE
 from rasid.reports.history import RAREST, History, Outcome, rarity
 
 TOP, BOTTOM = 20, 180
@@ -26,13 +27,16 @@ class Band(NamedTuple):
 
 
 class Timeline:
-    """A source's scores in order of arrival, on the scale of rarity, where its threshold is a straight line."""
+    """A source's scores in order of arrival, on the scale of rarity, where its threshold is a straight line.
+
+    The line is that of articles with a title. Without one, an article is flagged a little below it.
+    """
 
     top, bottom = TOP, BOTTOM
 
     def __init__(self, history: History) -> None:
         self._history = history
-        self.threshold = self._y(rarity(history.budget))
+        self.threshold = self._y(rarity(history.budget * SCORE_SHARE_WITH_TITLE))
         self.rows = [Tick(self._y(power), f"{10**power:,}") for power in range(1, RAREST + 1)]
         self.ordinary: list[tuple[float, float]] = []
         self.flagged: list[tuple[float, float]] = []
