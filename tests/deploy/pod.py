@@ -9,10 +9,10 @@ from tests.deploy.image import Container
 class Pod:
     """`secrets` maps each Secret's name to its keys' bytes, and `claims` each claim's name to a folder."""
 
-    def __init__(self, image, objects, folder, secrets=None, claims=None):
+    def __init__(self, image, objects, folder, secrets=None, claims=None, name="rasid"):
         self._image, self._objects, self._folder = image, objects, folder
         self._secrets, self._claims = secrets, claims
-        spec = chart.pod(objects)["spec"]
+        spec = chart.pod(objects, name)["spec"]
         (self.container,) = spec["containers"]
         self.user = spec["securityContext"]["runAsUser"], spec["securityContext"]["runAsGroup"]
         self.volumes = {volume["name"]: self._fill(volume) for volume in spec["volumes"]}

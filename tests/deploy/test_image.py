@@ -13,14 +13,17 @@ from cryptography.hazmat.primitives import serialization
 from rasid import sample
 from rasid.categories.model import load_model, save_model
 from tests.deploy import chart
-from tests.deploy.image import Image, instructions, sandbox
+from tests.deploy.compose import page
+from tests.deploy.image import Container, Image, instructions, sandbox
 from tests.deploy.needs import lacking
 from tests.deploy.pod import Pod
+from tests.support.identity import pem_for_kafka
 from tests.support.kafka import Kafka, free_port
 from tests.support.workers import ROOT, encoded
 
 PASSWORD, KEY_PASSWORD = "sasl-secret", b"key-secret"
 RECORDS = encoded(sample.records())
+PROCESSORS = subprocess.check_output(["sh", ROOT / "deploy/image/rasid-processors"], text=True).split()
 
 
 @pytest.fixture(scope="module")
@@ -43,7 +46,7 @@ def kafka(tmp_path_factory, authority):
     """Its second listener wants a client certificate and a password."""
     folder = tmp_path_factory.mktemp("kafka")
     certificate = authority.issue_cert("127.0.0.1")
-    (folder / "broker.pem").write_bytes(_key(certificate) + certificate.cert_chain_pems[0].bytes())
+    (folder / "broker.pem").write_bytes(pem_for_kafka(certificate))
     authority.cert_pem.write_to_path(folder / "ca.pem")
     properties = {
         "ssl.keystore.type": "PEM",
@@ -60,9 +63,9 @@ def kafka(tmp_path_factory, authority):
         yield broker
 
 
-def _key(certificate, password=None):
+def _key(certificate, password):
     key = serialization.load_pem_private_key(certificate.private_key_pem.bytes(), None)
-    lock = serialization.BestAvailableEncryption(password) if password else serialization.NoEncryption()
+    lock = serialization.BestAvailableEncryption(password)
     return key.private_bytes(serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, lock)
 
 
@@ -85,17 +88,33 @@ def test_the_build_context_holds_what_is_copied():
 def test_the_image_is_small_and_has_no_torch(image):
     (packages,) = image.files.glob("venv/lib/*/site-packages")
     assert not {"torch", "sklearn", "scipy", "pip", "pytest"} & {path.name for path in packages.iterdir()}
-    assert sum(path.lstat().st_size for path in image.files.rglob("*")) < 400e6
+    assert sum(path.lstat().st_size for path in image.files.rglob("*")) < 450e6
     assert image.config["USER"] == "65532:65532"
 
 
 def test_the_kernels_are_not_tied_to_the_builders_processor(image):
-    processors = set()
-    for index in image.files.glob("kernels/*/*.nbi"):
-        with index.open("rb") as file:
-            pickle.load(file)
-            processors |= {machine[1:] for _, machine, _ in pickle.load(file)[1]}
-    assert processors == {("generic", "")}
+    folders = {folder.name: folder for folder in (image.files / "kernels").iterdir()}
+    assert folders.keys() == set(PROCESSORS)
+    for name, folder in folders.items():
+        processors = set()
+        for index in folder.glob("*/*.nbi"):
+            with index.open("rb") as file:
+                pickle.load(file)
+                processors |= {key[1][1:] for key in pickle.load(file)[1]}
+        assert processors == {(name, "")}
+
+
+def test_an_older_processor_gets_the_generic_kernels_and_the_same_flags(image, tmp_path):
+    """The C library is told to report no AVX2."""
+    flags = []
+    for name, variables in ((PROCESSORS[0], {}), ("generic", {"GLIBC_TUNABLES": "glibc.cpu.hwcaps=-AVX2"})):
+        (folder := tmp_path / str(len(flags))).mkdir()
+        pod = Pod(image, chart.render(), folder)
+        result = run(pod, "rasid", "score", "-", input=b"\n".join(RECORDS).decode(), env=pod.environment | variables)
+        flags.append([json.loads(line)["flagged"] for line in result.stdout.splitlines()])
+        assert len(flags[-1]) == len(RECORDS), result.stderr
+        assert files_in(pod.volumes["tmp"] / "kernels").items() >= files_in(image.files / "kernels" / name).items()
+    assert flags[0] == flags[1]
 
 
 def test_without_a_volume_the_image_says_what_it_needs(image):
@@ -127,7 +146,7 @@ def test_a_kernel_that_the_image_lacks_is_compiled_into_the_volume(image, tmp_pa
     pod = Pod(image, chart.render(), tmp_path)
     result = run(pod, "rasid", "rank", "--json", "-", input=b"\n".join(RECORDS[:60]).decode())
     assert len(result.stdout.splitlines()) == 60, result.stderr
-    assert files_in(pod.volumes["tmp"] / "kernels").keys() > files_in(image.files / "kernels").keys()
+    assert files_in(pod.volumes["tmp"] / "kernels").keys() > files_in(image.files / "kernels" / PROCESSORS[0]).keys()
 
 
 @pytest.fixture
@@ -143,6 +162,7 @@ def started(request):
 @pytest.mark.kafka
 def test_the_default_pod_works_without_root_and_without_compiling(image, kafka, started, tmp_path):
     pod = Pod(image, chart.render({"settings": {"brokers": kafka.address, "web_port": free_port()}}), tmp_path)
+    kafka.create("articles")
     worker = started(pod)
     assert run(pod, "id", "-u").stdout == "65532\n"
     assert "CapEff:\t0000000000000000" in Path(f"/proc/{worker.pid}/status").read_text()
@@ -150,8 +170,8 @@ def test_the_default_pod_works_without_root_and_without_compiling(image, kafka, 
     for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
         assert worker.get(pod.container[probe]["httpGet"]["path"]) == (200, "ok\n")
 
-    page = {"url": "https://pages.example/1", "html": f"<article><p>{json.loads(RECORDS[0])['text']}</p></article>"}
-    kafka.send("articles", [*RECORDS, *encoded([page])], partition=0)
+    html = {"url": "https://pages.example/1", "html": f"<article><p>{json.loads(RECORDS[0])['text']}</p></article>"}
+    kafka.send("articles", [*RECORDS, *encoded([html])], partition=0)
     worker.until(lambda: worker.metric("rasid_verdicts_total") == len(RECORDS) + 1, "every verdict")
     assert worker.metric("rasid_flagged_total", status="scored") > 0
     accepted = run(pod, "rasid", "accept", "sport.example.org")
@@ -160,7 +180,33 @@ def test_the_default_pod_works_without_root_and_without_compiling(image, kafka, 
     assert worker.stop() == 0
     assert {event["level"] for event in worker.events()} == {"info"}
     assert [path.name for path in pod.volumes["tmp"].iterdir()] == ["kernels"]
-    assert files_in(pod.volumes["tmp"] / "kernels") == files_in(image.files / "kernels")
+    assert files_in(pod.volumes["tmp"] / "kernels") == files_in(image.files / "kernels" / PROCESSORS[0])
+
+
+@pytest.mark.kafka
+@pytest.mark.parametrize("password", [None, "console-secret"])
+def test_the_consoles_pod_serves_and_passes_its_probe(image, kafka, password, tmp_path, request):
+    """There is no pod network, so the console gets a free port on loopback."""
+    values = {
+        "settings": {"brokers": kafka.address},
+        "console": {"password": {"secret": "console" if password else ""}},
+    }
+    pod = Pod(image, chart.render(values), tmp_path, {"console": {"password": str(password).encode()}}, name="console")
+    port, log = free_port(), tmp_path / "console.log"
+    environment = pod.environment | {"RASID_CONSOLE_LISTEN": f"127.0.0.1:{port}"}
+    with log.open("wb") as output:
+        command = pod.command(*image.config["ENTRYPOINT"], *pod.container["args"])
+        console = Container(subprocess.Popen(command, env=environment, stdout=output, stderr=output), log)
+    request.addfinalizer(console.kill)
+    console.until(lambda: page(f"http://127.0.0.1:{port}/", password)[0] == 200, "the console")
+    probe = pod.container["livenessProbe"]
+    if password:
+        assert page(f"http://127.0.0.1:{port}/")[0] == 401
+        assert page(f"http://127.0.0.1:{port}{probe['httpGet']['path']}")[0] == 200
+    else:
+        assert run(pod, *(each.replace("6067", str(port)) for each in probe["exec"]["command"])).returncode == 0
+    assert (pod.volumes["database"] / "console.db").exists()
+    assert console.stop() == 0
 
 
 @pytest.mark.kafka
@@ -176,9 +222,10 @@ def test_the_full_pod_uses_its_secrets_and_its_model(image, kafka, authority, st
         },
     }
     (tmp_path / "claim/desks").mkdir(parents=True)
-    model = save_model(load_model(), "ours", tmp_path / "claim" / chart.FULL["model"]["file"])
+    model = save_model(load_model().classifier, "ours", tmp_path / "claim" / chart.FULL["model"]["file"])
     here = {"brokers": f"127.0.0.1:{kafka.ports['SECURE']}", "web_port": free_port()}
     objects = chart.render(chart.FULL | {"settings": chart.FULL["settings"] | here})
+    kafka.create("crawl.pages")
     worker = started(Pod(image, objects, tmp_path, secrets, {"models": tmp_path / "claim"}))
 
     text = json.loads(RECORDS[0])["text"]
