@@ -13,7 +13,7 @@ from tests.faults.chaos import SEEDS, SMALL, Chaos, Load
 from tests.support.kafka import ThreeBrokers, wait_for
 from tests.support.workers import Deployment, Forked
 
-pytestmark = [pytest.mark.kafka, pytest.mark.faults]
+pytestmark = [pytest.mark.kafka, pytest.mark.faults, pytest.mark.timeout(1200)]
 RESUME_SECONDS = 45
 RECORDS_PER_SECOND = 60
 
@@ -31,11 +31,12 @@ def kafka(brokers):
 
 
 class BrokerChaos(Chaos):
-    """`blows` has the name and time of each end of a broker."""
+    """`outages` has the name and time of each end of a broker."""
 
     def __init__(self, deployment, rng):
         super().__init__(deployment, rng)
-        self.blows = []
+        self.outages = []
+        self._partitions = deployment.settings["partitions"] + len(self.kafka.partitions(deployment.input))
 
     def faults(self):
         faults = [
@@ -58,7 +59,7 @@ class BrokerChaos(Chaos):
 
     def rolling_restart(self):
         for broker in self.rng.sample(list(self.kafka.brokers.values()), 3):
-            self.blows.append(("restart", time.time()))
+            self.outages.append(("restart", time.time()))
             broker.stop(signal.SIGTERM)
             self.kafka.restore()
 
@@ -71,17 +72,16 @@ class BrokerChaos(Chaos):
 
     def _end(self, name, broker, how, then=lambda: None):
         """The broker is down until the workers have caught up without it."""
-        self.blows.append((name, time.time()))
+        self.outages.append((name, time.time()))
         broker.stop(how)
         ended = time.time()
         then()
-        partitions = self.deployment.settings["partitions"] + self.input_partitions
 
         def caught_up():
             samples = [each for worker in self.workers for each in worker.samples()]
             times = [each.value for each in samples if each.name == "rasid_caught_up_timestamp_seconds"]
             time.sleep(0.5)
-            return len(times) == partitions and min(times) > ended + 1
+            return len(times) == self._partitions and min(times) > ended + 1
 
         self._until(caught_up, "the workers to catch up")
 
@@ -98,11 +98,9 @@ def delays(deployment):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_verdicts_resume_and_nothing_is_lost(seed, kafka, tmp_path):
     rng = Random(seed)
-    input_partitions = rng.choice([2, 3, 4])
-    with Deployment(kafka, tmp_path, input_partitions, partitions=3, **SMALL) as run:
+    with Deployment(kafka, tmp_path, rng.choice([2, 3, 4]), partitions=3, **SMALL) as run:
         run.settings["inputs"] += ",misspelt"
         chaos, load = BrokerChaos(run, rng), Load(run, rng, RECORDS_PER_SECOND)
-        chaos.input_partitions = input_partitions
         load.start()
         try:
             chaos.recover()
@@ -116,10 +114,10 @@ def test_verdicts_resume_and_nothing_is_lost(seed, kafka, tmp_path):
         records, repeats = oracle.check(run, Policy(**SMALL))
         assert "misspelt" not in kafka.topics()
 
-        times, ends = list(delays(run)), [moment for _, moment in chaos.blows[1:]] + [time.time()]
+        times, ends = list(delays(run)), [moment for _, moment in chaos.outages[1:]] + [time.time()]
         waits = [
             (name, max((judged - sent for sent, judged in times if moment - 1 <= sent < end), default=0))
-            for (name, moment), end in zip(chaos.blows, ends, strict=True)
+            for (name, moment), end in zip(chaos.outages, ends, strict=True)
         ]
         longest = ", ".join(f"{name} {wait:.0f} s" for name, wait in waits)
         print(f"seed {seed}: {records:,} records, {repeats:,} repeats; longest wait for a verdict: {longest}")

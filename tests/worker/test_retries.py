@@ -44,6 +44,6 @@ def test_a_worker_goes_on_from_its_offsets_through_errors_that_pass(deploy):
     deployment.send(RECORDS[100:])
     worker = deployment.start(lambda environment, log: Forked(environment, log, fail_at_first))
     deployment.settle()
-    worker.until(lambda: len(worker.events("running")) > 1, "the worker to join again after the failed heartbeat")
+    worker.until(lambda: worker.metric("rasid_rebalances_total") > 1, "a second join, after the failed heartbeat")
     oracle.check(deployment, Policy())
     assert worker.metric("rasid_input_records_total") == 100

@@ -127,7 +127,7 @@ def _unpack(raw: bytes, batch: Any, epoch: int) -> Iterable[Message]:
         return _stream(raw)
 
 
-def _messages(batch: Any, epoch: int) -> Sequence[Message]:
+def _messages(batch: Any, epoch: int) -> Iterable[Message]:
     return [
         Message(each.offset, each.timestamp or -1, epoch, each.key, each.value, each.headers, len(each.value or b""))
         for each in batch

@@ -161,7 +161,7 @@ class Client:
         async def ask() -> tuple[int, int] | None:
             leader = self._consumer._client.cluster.leader_for_partition(place)
             try:
-                answer = await self._ask(leader, EpochEndRequest(*place, epoch))
+                answer = await self._ask(leader, EpochEndRequest(place.topic, place.partition, epoch))
             except _UNSUPPORTED:
                 return None
             code, _, found, end = answer.topics[0][1][0]

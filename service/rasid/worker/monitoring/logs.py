@@ -85,7 +85,7 @@ class Formatter(logging.Formatter):
         if not record.name.startswith("rasid."):
             fields = {"logger": record.name} | ({"left_out": fields["left_out"]} if "left_out" in fields else {})
         if record.exc_info and (error := record.exc_info[1]):
-            frames = traceback.extract_tb(error.__traceback__)
+            frames = traceback.extract_tb((error.__cause__ or error).__traceback__)
             fields |= {"error": describe(error), "stack": [f"{f.filename}:{f.lineno} {f.name}" for f in frames]}
         if self._as_json:
             return json.dumps({"time": moment, "level": level, "event": event} | fields, default=str)

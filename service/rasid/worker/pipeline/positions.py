@@ -112,4 +112,4 @@ class Positions:
 
     def _home(self, place: TopicPartition) -> tuple[int, bytes]:
         """The partition of the changelog, and the key, that keep an input partition's offset."""
-        return place.partition % self._partitions, position_key(*place, self._partitions)
+        return place.partition % self._partitions, position_key(place.topic, place.partition, self._partitions)
