@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test test-faults test-floors lint bench evaluate dashboards install
+.PHONY: demo test test-faults test-floors lint bench bench-hostile evaluate dashboards install
 
 demo: install
 	$(BIN)/rasid demo
@@ -25,6 +25,9 @@ lint: $(VENV)/.with-test,train $(VENV)/.with-lint
 
 bench: $(VENV)/.with-test,train $(VENV)/.with-bench
 	$(BIN)/python -m tests.benchmarks $(ARGS)
+
+bench-hostile: install
+	$(BIN)/python -m tests.benchmarks.hostile
 
 evaluate: install
 	$(BIN)/python -m tests.benchmarks.detection

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rasid.arabic.wordlists import FREQUENT, OFFICIAL, REPORTING
 from rasid.categories.model import Model, load_model
 from rasid.checks.measurement import Measurement as Measurement
+from rasid.intake.escapes import unescaped
 from rasid.measurer import Measurer as Measurer
 from rasid.policy import RATE_RANGE, WARM_UP, Policy
 from rasid.records import Article, Correction, Incident, Verdict
@@ -49,6 +50,7 @@ class Engine:
 
 def warm_up(model: Model) -> None:
     """Compile or load every kernel, by taking a made-up source through each path, so that none stalls real work."""
+    unescaped(b"{}")
     engine, rng = Engine(Policy(false_alarm_rate=RATE_RANGE[1]), model), Random(0)
     texts = [" ".join(rng.choices(FREQUENT + OFFICIAL + REPORTING, k=30)) + "." for _ in range(3 * WARM_UP)]
     articles = [Article(str(n), "warm-up", text) for n, text in enumerate(texts + texts[-1:] * 2)]

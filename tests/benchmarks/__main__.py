@@ -6,7 +6,7 @@ import time
 
 import click
 
-from tests.benchmarks import estimate, file_sections, kafka_sections, report
+from tests.benchmarks import estimate, file_sections, kafka_sections, reading_sections, report
 from tests.benchmarks.bench import QUIX_VERSION, Bench
 from tests.support.workers import ROOT
 
@@ -18,6 +18,8 @@ DEFAULT = (
     file_sections.models,
     file_sections.files,
     file_sections.start,
+    reading_sections.formats,
+    reading_sections.cores,
     kafka_sections.worker,
     kafka_sections.workers,
     kafka_sections.latency,
@@ -29,7 +31,7 @@ SECTIONS = {section.__name__: section for section in (*DEFAULT, kafka_sections.c
 @click.command(epilog="\b\n" + "\n".join(f"{name:8} {section.__doc__}" for name, section in SECTIONS.items()))
 @click.argument("names", metavar="[SECTION]...", nargs=-1, type=click.Choice(list(SECTIONS)))
 @click.option("--quick", is_flag=True, help="Use a tenth of the articles and sources. The figures are then rough.")
-@click.option("--write", is_flag=True, help="Run the default sections too, and put the figures in docs/performance.md.")
+@click.option("--write", is_flag=True, help="Run the default sections too, and put the targets in docs/performance.md.")
 def main(names, quick, write):
     """Measure Rasid and its peers, and print Markdown. The exit status is 1 if a target does not hold."""
     if sys.platform != "linux":
@@ -41,12 +43,13 @@ def main(names, quick, write):
         setting = report.setting(bench.corpus, {"quixstreams": QUIX_VERSION})
         click.echo(setting + "\n- This is a quick run, so the figures are rough." * quick + "\n")
         bench.compile()
-        tables = [table for section in sections for table in _run(section, bench)]
+        for section in sections:
+            _run(section, bench)
     summary = [report.target_table(bench.targets)] if bench.targets else []
     outlook = [estimate.estimate(bench.figures)] if bench.figures.keys() >= estimate.NEEDS else []
     click.echo("\n\n".join(outlook + summary))
     if write:
-        report.rewrite(PAGE, "\n\n".join([setting, *summary, *tables, *outlook]))
+        report.rewrite(PAGE, "\n\n".join([setting, *summary, *outlook]))
     sys.exit(not all(target.holds for target in bench.targets))
 
 
@@ -56,7 +59,6 @@ def _run(section, bench):
     tables = section(bench)
     click.echo(f"It took {time.monotonic() - started:.0f} s.", err=True)
     click.echo("\n\n".join(tables) + "\n")
-    return tables
 
 
 if __name__ == "__main__":

@@ -11,10 +11,13 @@ from pathlib import Path
 import msgspec
 
 from rasid import sample
+from rasid.checks.memory.seen import REMEMBERED
 from rasid.policy import Policy
 
 # Articles for each source before anything is timed. Flagged ones are not learned, so a window takes a few more.
 FILL = Policy.window + 28
+# More texts than a source remembers, so that none is a duplicate when it comes again.
+DISTINCT = REMEMBERED + 100
 PAGE_BYTES = 100_000
 _SAMPLE_TEXTS, _SAMPLE_WORDS = 20_000, (250, 450)
 _STRIDE = 7919
@@ -25,10 +28,9 @@ class Corpus:
 
     def __init__(self):
         rng, folder = random.Random(0), os.environ.get("RASID_CORPORA")
-        self.real = bool(folder)
+        self.real, self._folder = bool(folder), Path(folder or "")
         if folder:
-            with lzma.open(Path(folder) / "news" / "sanad_khaleej.jsonl.xz") as lines:
-                rows = [(row["section"], row["text"]) for row in map(msgspec.json.decode, lines)]
+            rows = [(row["section"], row["text"]) for row in self._rows("news/sanad_khaleej")]
         else:
             desks = rng.choices(sample.DESKS, k=_SAMPLE_TEXTS)
             rows = [(desk, sample.article(rng, desk, rng.randint(*_SAMPLE_WORDS))) for desk in desks]
@@ -45,9 +47,30 @@ class Corpus:
         """Each text as the fields of a record."""
         return [field("text", text) for text in self.texts]
 
-    def escaped(self, count):
-        """Texts with every Arabic letter as a \\u escape, which is how Python's `json` writes them by default."""
-        return [b'"text":' + json.dumps(text).encode() for text in self.texts[:count]]
+    def outlets(self, escaped=False):
+        """Seven outlets' records with their sources, titles, dates and URLs, each outlet in its own order.
+
+        With `escaped`, every Arabic letter is a \\u escape, which is how Python's `json` writes them by default.
+        """
+        rows = self._rows("news/ant_v2", "news/saudinewsnet") if self.real else self._made_up_outlets()
+        names = ("source", "title", "published", "url", "text")
+        return [json.dumps({name: row[name] for name in names}, ensure_ascii=escaped)[1:-1].encode() for row in rows]
+
+    @cached_property
+    def real_pages(self):
+        """Pages as they were crawled, in many languages; or made-up ones without the corpora."""
+        if self.real:
+            return [row["html"] for row in self._rows("pages/benchmark", "pages/arabic")]
+        return [msgspec.json.decode(b"{%b}" % each)["html"] for each in self.pages(100)]
+
+    def _rows(self, *names):
+        for name in names:
+            with lzma.open(self._folder / f"{name}.jsonl.xz") as lines:
+                yield from map(msgspec.json.decode, lines)
+
+    def _made_up_outlets(self):
+        for seed in range(_SAMPLE_TEXTS // 1200):
+            yield from (row | {"source": f"{seed}.{row['source']}"} for row in sample.records(seed))
 
     def cut(self, words, count):
         """Texts of exactly so many words: the start of an article, and then others at random."""
@@ -80,12 +103,13 @@ def records(fields, sources, count, start=0):
     """Records `start` to `start + count` of a stream in which the sources take turns. The id is the record's number.
 
     Each source goes through all of `fields` from a place of its own, so that it meets a text again only long after
-    that has left its window, and under another id.
+    it has forgotten it, and under another id. Fields that begin with a source keep it.
     """
     for number in range(start, start + count):
         turn, source = divmod(number, sources)
         body = fields[(turn + source * _STRIDE) % len(fields)]
-        yield b'{"id":"%d","source":"site%d.example",%b}' % (number, source, body)
+        own = b"" if body.startswith(b'"source"') else b'"source":"site%d.example",' % source
+        yield b'{"id":"%d",%b%b}' % (number, own, body)
 
 
 def save(path, lines):

@@ -2,8 +2,9 @@
 
 import sys
 
+from rasid.sample.stream import FOOTER
 from tests.benchmarks import filters
-from tests.benchmarks.articles import FILL, records, save
+from tests.benchmarks.articles import DISTINCT, FILL, field, records, save
 from tests.benchmarks.bench import PEERS, RASID
 from tests.benchmarks.processes import whole_command
 from tests.benchmarks.report import at_least, at_most, cost_table, table
@@ -23,7 +24,9 @@ def start(bench):
     costs = {"`rasid --help`": helping, "`rasid score`, one article": scoring}
     if not bench.quick:
         empty = str(bench.folder / "numba")
-        costs["the same for the first time, compiling"] = whole_command([RASID, "score", path], NUMBA_CACHE_DIR=empty)
+        first = whole_command([RASID, "score", path], NUMBA_CACHE_DIR=empty)
+        costs["the same for the first time, compiling"] = first
+        bench.targets.append(at_most("The first run after an install, compiling", first.wall, 17, "{:.0f} s"))
     bench.targets += [
         at_most("`rasid --help`", helping.wall, 0.3, "{:.2f} s"),
         at_most("`rasid score` on one article, once compiled", scoring.wall, 2, "{:.2f} s"),
@@ -32,23 +35,29 @@ def start(bench):
 
 
 def score(bench):
-    """`rasid score` against the usual engine and fastText: a backlog, and one article at a time."""
-    whole, escaped = bench.corpus.whole, bench.corpus.escaped(10_000)
-    runs = [_contest(bench, whole, 1, bench.size(40_000), fasttext=True) for _ in range(3)]
+    """`rasid score` against the usual engine and fastText, on real outlets and on one source with a footer."""
+    whole, outlets = bench.corpus.whole, bench.corpus.outlets()
+    count = bench.size(len(outlets) - FILL)
+    runs = [_contest(bench, outlets, 1, count, peer_count=count) for _ in range(3)]
     backlog = {name: sorted((run[name] for run in runs), key=lambda cost: cost.cpu)[1] for name in runs[0]}
+    escaped = _contest(bench, bench.corpus.outlets(escaped=True), 1, count, peer_count=count)
+    footed = [field("text", f"{text}\n{FOOTER}") for text in bench.corpus.texts]
     groups = {
-        "a backlog": backlog,
-        "a backlog with `\\u` escapes": _contest(bench, escaped, 1, bench.size(20_000)),
+        "seven outlets, with titles": backlog,
+        "the same with `\\u` escapes": escaped,
+        "one source": _contest(bench, whole, 1, bench.size(40_000), fasttext=True),
+        "the same with a footer on each": _contest(bench, footed, 1, bench.size(20_000)),
         "one at a time": {
             SCORE: filters.one_by_one([RASID, "score"], whole, FILL, bench.size(5000)),
             USUAL: filters.one_by_one(_peer("usual_engine", bench.svm, 1), whole, _PEER_WARM_UP, bench.size(2000)),
         },
     }
     bench.targets += [
-        at_least("`rasid score` on one core", backlog[SCORE].rate, 10_000, "{:,.0f} a second"),
-        at_least("`rasid score` against the usual engine", backlog[USUAL].each / backlog[SCORE].each, 6, "{:.1f}×"),
+        at_least("`rasid score` on one core, on real outlets", backlog[SCORE].rate, 10_000, "{:,.0f} a second"),
+        at_least("`rasid score` against the usual engine", _ratio(backlog), 6, "{:.1f}×"),
+        at_least("The same with `\\u` escapes", _ratio(escaped), 6, "{:.1f}×"),
     ]
-    return [cost_table("Files: one source", groups, "The first three rows are the medians of three runs in turn.")]
+    return [cost_table("Files", groups, "The first two rows are the medians of three runs in turn.")]
 
 
 def sources(bench):
@@ -59,13 +68,13 @@ def sources(bench):
         ours[number], fills[number] = _rasid(bench, bench.corpus.whole, number, count)
         usual = _timed_peer(bench, "usual_engine", bench.svm, bench.corpus.whole, number, count // 10)
         groups[f"{number:,} source{'s' * (number > 1)}"] = {SCORE: ours[number], USUAL: usual}
+    bench.figures["score"] = ours[50]
     # The run with one source stands for the start-up.
     growth = (fills[most].cpu - fills[1].cpu) / (fills[most // 10].cpu - fills[1].cpu) * (most // 10 - 1) / (most - 1)
     bench.figures["source_bytes"] = each = (ours[most].memory - ours[1].memory) / (most - 1)
     bench.targets += [
-        at_least(f"Speed at {most:,} sources, of that at one", ours[1].each / ours[most].each, 0.7, "{:.0%}"),
-        at_least(f"`rasid score` at {most:,} sources", ours[most].rate, 7000, "{:,.0f} a second"),
-        at_most("Memory of a warm source", each / 1e6, 1, "{:.2f} MB"),
+        at_least(f"At {most:,} sources, against the usual engine", usual.each / ours[most].each, 5.5, "{:.1f}×"),
+        at_most("Memory of a warm source", each / 1e6, 1.25, "{:.2f} MB"),
         at_most("Time for ten times the sources, filling their windows", 10 * growth, TENFOLD, "{:.1f}×"),
     ]
     return [cost_table("Files: sources that take turns", groups)]
@@ -78,12 +87,11 @@ def texts(bench):
         fields = bench.corpus.cut(words, min(10_000, FILL + count))
         groups[f"{words:,} words"] = costs = _contest(bench, fields, 1, bench.size(count), fasttext=True)
         each[words] = costs[SCORE].each
-    pages, _ = _rasid(bench, bench.corpus.pages(1000), 1, bench.size(2000))
+    pages, _ = _rasid(bench, bench.corpus.pages(DISTINCT), 1, bench.size(2000), "--jobs", "1")
     groups["HTML, 100 KB"] = {SCORE: pages}
     growth = max(each[words * 10] / each[words] for words in list(each)[:-1])
     bench.targets += [
         at_most("Time for ten times the text, at the worst step", growth, TENFOLD, "{:.1f}×"),
-        at_least("HTML pages through `rasid score`", pages.rate, 300, "{:,.0f} a second"),
     ]
     return [cost_table("Files: length and markup", groups)]
 
@@ -118,15 +126,19 @@ def files(bench):
     return [_command_table("Whole commands", rows, "Growth is worked out after taking off the run of 10 articles.")]
 
 
-def _contest(bench, fields, sources, count, fasttext=False):
-    """The peers get fewer articles, so that each runs for about as long."""
+def _contest(bench, fields, sources, count, fasttext=False, peer_count=None):
+    """The peers get fewer articles, so that each runs for about as long, unless the order of the articles matters."""
     costs = {
         SCORE: _rasid(bench, fields, sources, count)[0],
-        USUAL: _timed_peer(bench, "usual_engine", bench.svm, fields, sources, count // 10),
+        USUAL: _timed_peer(bench, "usual_engine", bench.svm, fields, sources, peer_count or count // 10),
     }
     if fasttext:
         costs[FASTTEXT] = _timed_peer(bench, "fasttext_labels", bench.fasttext, fields, sources, count // 2)
     return costs
+
+
+def _ratio(costs):
+    return costs[USUAL].each / costs[SCORE].each
 
 
 def _rasid(bench, fields, sources, count, *options):

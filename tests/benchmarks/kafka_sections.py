@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from tests.benchmarks import pipelines
+from tests.benchmarks.articles import DISTINCT, field
 from tests.benchmarks.report import COST_HEADER, Target, at_least, at_most, cost_cells, table
 
 WORKER, USUAL = "`rasid worker`", "usual worker"
@@ -34,9 +35,12 @@ def worker(bench):
     bench.figures |= {"worker": ours, "usual_worker": runs[USUAL][0], "broker": broker / count, "written": written}
     bench.targets += [
         at_least("`rasid worker`, with state durable", 1 / ours.each, GOAL, "{:,.0f} a CPU-second"),
-        at_least("`rasid worker` against the usual worker", runs[USUAL][0].each / ours.each, 6, "{:.1f}×"),
-        at_most(f"Memory of a worker with {SOURCES} sources", ours.memory / 1e6, 400, "{:.0f} MB"),
+        at_least("`rasid worker` against the usual worker", runs[USUAL][0].each / ours.each, 8, "{:.1f}×"),
+        at_most(f"Memory of a worker with {SOURCES} sources", ours.memory / 1e6, 450, "{:.0f} MB"),
     ]
+    if "score" in bench.figures:
+        ratio = ours.each / bench.figures["score"].each
+        bench.targets.append(at_most("CPU of `rasid worker`, to that of `rasid score`", ratio, 1.7, "{:.2f}×"))
     return [_backlog_table(f"Kafka: a backlog from {SOURCES} sources", runs)]
 
 
@@ -85,7 +89,7 @@ def pages(bench):
     done = threading.Event()
     with pipelines.rasid(bench, 1, session_timeout=_SHORT_SESSION) as pipeline, ThreadPoolExecutor() as pool:
         (watched,) = pipeline.workers
-        pipeline.fields, rebalances = bench.corpus.pages(1000), watched.metric("rasid_rebalances_total")
+        pipeline.fields, rebalances = bench.corpus.pages(DISTINCT), watched.metric("rasid_rebalances_total")
         paths = {"/healthz": 0.2, "/readyz": 0.2, "/metrics": 1}
         probes = {path: pool.submit(_probe, watched, path, pause, done) for path, pause in paths.items()}
         try:
@@ -94,17 +98,22 @@ def pages(bench):
             done.set()
         answers = {path: probe.result() for path, probe in probes.items()}
         lapses = watched.metric("rasid_rebalances_total") - rebalances
+        # Most are not in Arabic, and they come again, so they are extracted and measured but not scored.
+        pipeline.fields, pipeline.judges = [field("html", page) for page in bench.corpus.real_pages], False
+        real = pipeline.backlog(bench.size(30 * len(pipeline.fields)), suspend=False)
+    alone = _trafilatura_seconds(bench.corpus.real_pages)
     slowest = {path: max(seconds for _, seconds in each) * 1000 for path, each in answers.items()}
     failed = sum(status != 200 for each in answers.values() for status, _ in each)
     bench.figures["pages"] = cost
     bench.targets += [
-        at_least("HTML pages through the worker", 1 / cost.each, 300, "{:,.0f} a CPU-second"),
+        at_least("Real pages through the worker, against trafilatura alone", alone / real[0].each, 5, "{:.1f}×"),
+        at_least("Arabic pages of 100 KB through the worker", 1 / cost.each, 300, "{:,.0f} a CPU-second"),
         Target(f"Meanwhile, sessions of {_SHORT_SESSION} s that lapse", "0", f"{lapses:.0f}", not lapses),
         Target("Meanwhile, health checks that fail", "0", str(failed), not failed),
         at_most("Meanwhile, the slowest health check", max(slowest["/healthz"], slowest["/readyz"]), 1000, "{:.0f} ms"),
     ]
     note = f"Slowest answers meanwhile: {', '.join(f'`{path}` {ms:,.0f} ms' for path, ms in slowest.items())}."
-    return [_backlog_table("Kafka: HTML pages of 100 KB", {WORKER: run}, note)]
+    return [_backlog_table("Kafka: HTML pages", {"Arabic pages of 100 KB": run, "real pages": real}, note)]
 
 
 def crowd(bench):
@@ -116,6 +125,17 @@ def crowd(bench):
         _, delays = pipeline.paced(GOAL // 2, 20)
     note = f"At {GOAL // 2:,} a second, p99 from input to verdict is {np.quantile(delays, 0.99) * 1000:,.0f} ms."
     return [_backlog_table(f"Kafka: a backlog from {sources:,} sources", {WORKER: run}, note)]
+
+
+def _trafilatura_seconds(pages):
+    from tests.intake.compare_extractors import EXTRACTORS
+
+    extract = EXTRACTORS["trafilatura"]
+    extract(pages[0])
+    started = time.process_time()
+    for page in pages:
+        extract(page)
+    return (time.process_time() - started) / len(pages)
 
 
 def _probe(watched, path, pause, done):

@@ -13,8 +13,8 @@ from typing import NamedTuple
 from tests.support.workers import ROOT
 
 _TICKS = os.sysconf("SC_CLK_TCK")
-# A few of SANAD's articles are empty or a list of names, and so are some texts that are cut from them.
-_LEAST_SCORED = 0.98
+# A few articles are empty or a list of names, and each real outlet's first ones are warming.
+_LEAST_SCORED = 0.97
 
 
 class Cost(NamedTuple):

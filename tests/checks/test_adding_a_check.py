@@ -22,7 +22,7 @@ site = Site(warm=0, seed=1)
 site.engine.judge.load((folder / "state").read_bytes())
 assert {verdict.status for verdict in site.crawl(60, lambda page: {"id": "new " + page.id})} == {"scored"}
 site.engine.judge.load(site.engine.judge.dump("example.com"))
-verdicts = site.crawl(6, lambda page: {"text": page.text + "".join(f" ftp://{page.id}/{n}" for n in range(5))})
+verdicts = site.crawl(6, lambda page: {"text": page.text.replace(" ", " ftp://a ", 5)})
 assert all("link_spam" in [reason.code for reason in verdict.reasons] for verdict in verdicts)
 assert "link_spam" in CAUSES
 print(*(event.summary for event in site.incidents))

@@ -132,7 +132,7 @@ def test_an_array_of_another_shape_is_refused(check, measured):
         step(each, record, article)
     arrays = []
     msgspec.msgpack.encode(each.dump(), enc_hook=lambda array: arrays.append(array.shape))
-    for chosen in range(len(arrays)):
+    for chosen in np.flatnonzero([0 not in shape for shape in arrays]):
         places = iter(range(len(arrays)))
 
         def spoil(array, chosen=chosen, places=places):
