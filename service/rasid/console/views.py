@@ -65,6 +65,7 @@ def incident(visit: Visit) -> web.Response:
         "incident.html",
         row=row,
         shown=shown,
+        others=[each for each in db.incidents(event.source, False, MAX_INCIDENTS) if each.event.id != event.id],
         sections=[] if event.scope else _sections(list(db.cases(event, _SAMPLED))),
         marks=[*own, *event.reasons],
         whole=_article(visit, case.input, event.source, case.id) if case else None,
