@@ -32,9 +32,9 @@ _GAUGES: dict[str, tuple[str, Callable[[SourceHealth], float | None]]] = {
         lambda h: h.last_article_at(time.time()),
     ),
     "usual_pause_seconds": ("The longest pause that is ordinary for the source.", lambda h: h.usual_pause),
-    "volume_articles": ("New articles in the latest span of hours.", lambda h: h.volume and h.volume.articles),
-    "usual_volume_articles": ("Those of the same hours in past weeks.", lambda h: h.volume and h.volume.usual),
-    "volume_span_seconds": ("The length of that span.", lambda h: h.volume and h.volume.hours * 3600),
+    "volume_articles": ("New articles in the latest span of hours.", lambda h: h.volume.articles if h.volume else None),
+    "usual_volume_articles": ("Those of the same hours in past weeks.", lambda h: h.volume.usual if h.volume else None),
+    "volume_span_seconds": ("The length of that span.", lambda h: h.volume.hours * 3600 if h.volume else None),
 }
 _COUNTERS = {
     "verdicts": ("Verdicts written for the source.", "status"),
