@@ -22,7 +22,8 @@ MAX_PUBLISHED_BYTES = 256
 MAX_BYTES_WITHOUT_RECORD = 2**29
 MAX_EXPANSION = 1000  # Articles compress about 10 times, and pages 100 times at most.
 EXPANSION_FREE_BYTES = 2**28  # Below this size, any expansion is harmless.
-FREE_RECORDS = 100_000  # Past this many, a file may not have more records than bytes.
+FREE_RECORDS = 100_000  # Past this many, a file may not have more records than bytes,
+MIN_MEAN_RECORD_BYTES = 16  # nor records that are shorter than this on average.
 
 Code = Literal[
     "no_value",
@@ -63,7 +64,9 @@ def check_expansion(expanded: int, compressed: int) -> None:
         raise ValueError(f"it expands to more than the limit of {MAX_EXPANSION:,} times its size")
 
 
-def check_density(records: int, compressed: int) -> None:
+def check_density(records: int, compressed: int, expanded: int | None = None) -> None:
     """The same for a bomb of tiny records, which would take hours to reach the limit on bytes."""
     if records > max(FREE_RECORDS, compressed):
         raise ValueError("it expands past the limit of one record for each byte")
+    if expanded is not None and records > max(FREE_RECORDS, expanded // MIN_MEAN_RECORD_BYTES):
+        raise ValueError(f"its records are shorter than the limit of {MIN_MEAN_RECORD_BYTES} bytes on average")

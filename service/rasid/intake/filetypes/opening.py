@@ -164,12 +164,13 @@ def _open(path: str | Path, wanted: Wanted, warn: Callable[[str], None], plain_t
 
 
 def _counted(name: str, batches: Iterable[Sequence[Record]], position: deque[int]) -> Iterator[Sequence[Record]]:
-    count = 0
+    count = size = 0
     for batch in batches:
         count += len(batch)
+        size += sum([len(each.value) if isinstance(each, files.Line) else each.size for each in batch])
         if position:
             with files.naming(name):
-                check_density(count, position[0])
+                check_density(count, position[0], size)
         yield batch
 
 
