@@ -37,7 +37,7 @@ from rasid.baseline.window import (
 )
 from rasid.baseline.workspace import Workspace
 from rasid.policy import METRICS, WARM_UP, Policy
-from rasid.records import Anomaly, Genre
+from rasid.records import Anomaly, Category
 
 # P-values, whatever the budget. An article above the first is plainly ordinary, and nothing more is asked about it.
 _ORDINARY = 0.3
@@ -48,7 +48,7 @@ _OUTLIER = 0.02  # it does not count as drift: a minority of outliers is no shif
 _COPY_COSINE, _COPY_FACTOR = 0.25, 1.75  # a near copy is this close, and this much closer than the source's usual
 _TEMPLATE_COPIES = 3  # a story with one or two updates is no template
 _OWN_TEMPLATES = 200  # a template that is among a source's first articles is its own
-_BULLETIN_NUMBERS = 5.5  # with six figures or more, a template is a bulletin: weather, prices or results
+_BULLETIN_NUMBERS = 5.5  # a template with six figures or more is a bulletin of prices or results, as a forecast is
 _RAISE = 4.5  # added to the score of a template, or of a case of an open incident: enough to flag a doubtful one
 _LOWER = 1.5  # taken off the score within a run of the source's own, whose articles all score about so much higher
 _ACCEPTED_SCORE = 1.1  # the most that an article of an accepted kind scores: just short of unusual
@@ -58,6 +58,7 @@ _MIXED_GAP = 0.55  # new subjects gave gaps of 0.3 to 0.5, and foreign kinds 0.6
 _RUN_CLIP, _RUN_SLACK = 2.0, 1.1  # a run's evidence rises only if more than half of the articles are doubtful
 _RUN_LEARNED, _RUN_FOREIGN, _RUN_SHIFT = 3.0, 10.0, 24.0  # evidence: runs of about 4, 12 and 27 articles
 _RUN_GAP = 0.75  # higher than for a mixture, because a newspaper's columns come in runs, with gaps up to 0.7
+_COLUMN_GENRES, _COLUMNS_GAP = ("opinion", "interview"), 0.35  # a run of these may lie so much further
 _CALM = 3.0  # evidence that ordinary streams stay under most of the time
 _MEMBER, _CASE = 0.5, 0.7  # likeness to a foreign group: not learned, and flagged while its incident is open
 
@@ -85,6 +86,7 @@ class Assessment(Struct, gc=False):
     distance: float
     rarity: float
     closest: float
+    category: Category
     suspect: bool = False
     template: bool = False
     accepted: bool = False
@@ -143,16 +145,16 @@ class Baseline:
         mixture, run = self.trend.mixture, self.trend.run
         return (mixture is not None and mixture.foreign) or (run is not None and run.foreign)
 
-    def assess(self, profile: bytes, genre: Genre | None) -> Assessment:
+    def assess(self, profile: bytes, category: Category) -> Assessment:
         """Score an article."""
         anomaly, distance, rarity, closest, suspects, trusted = compare(
             self.window, self.calibration, self.space, profile, self._copy_cosine()
         )
-        assessed = Assessment(Anomaly(*anomaly), distance, rarity, closest)
+        assessed = Assessment(Anomaly(*anomaly), distance, rarity, closest, category)
         if rarity <= _ORDINARY or suspects > trusted:
-            assessed.suspect = suspects > trusted or not trusted
+            assessed.suspect = (suspects > trusted or not trusted) and category.topic != "weather"
             if suspects - trusted >= _TEMPLATE_COPIES or self.accepted or self.guarded or self.trend.in_own_run:
-                self._look_closer(assessed, profile, genre, suspects - trusted)
+                self._look_closer(assessed, profile, (suspects - trusted) * assessed.suspect)
         return assessed
 
     def learn(self, profile: bytes, body: int, assessed: Assessment, flagged: bool, use: Use) -> list[int]:
@@ -271,11 +273,11 @@ class Baseline:
     def _copy_cosine(self) -> float:
         return max(_COPY_COSINE, _COPY_FACTOR * self.trend.usual_cosine)
 
-    def _look_closer(self, assessed: Assessment, profile: bytes, genre: Genre | None, copies: int) -> None:
+    def _look_closer(self, assessed: Assessment, profile: bytes, copies: int) -> None:
         """Lower the score of an accepted kind or within a section, and raise that of a template or an incident's case."""
         trend, style, rarity = self.trend, split(profile)[0], assessed.rarity
         if self.accepted and (rarity <= max(_DOUBTFUL, self.rate) or copies >= _TEMPLATE_COPIES):
-            assessed.accepted = self.accepted.matches(self.window, profile, genre)
+            assessed.accepted = self.accepted.matches(self.window, profile, assessed.category.genre)
         if assessed.accepted:
             self._bound(assessed, style, -np.inf, _ACCEPTED_SCORE)
             return
@@ -314,27 +316,33 @@ class Baseline:
             if not trend.run_evidence:
                 trend.run = None
         if rarity <= _DOUBTFUL:
-            z, weight = manner(z_scores(self.window, split(profile)[0])), weight_of(rarity)
-            if counted:
-                trend.mixture = self._joined(
-                    trend.mixture, z, weight, trend.mixture_evidence >= _MIXED_FOREIGN, _MIXED_GAP
-                )
-            if not assessed.in_mixture and trend.run_evidence:
-                trend.run = self._joined(trend.run, z, weight, trend.run_evidence >= _RUN_FOREIGN, _RUN_GAP)
+            self._join_groups(profile, assessed, counted)
         needed = _RUN_LEARNED if trend.mixture_evidence < _CALM else _RUN_FOREIGN
-        if trend.run_evidence < needed or trend.run is None or trend.run.foreign:
-            return False
-        return self._gap(trend.run) < _RUN_GAP
+        return trend.run_evidence >= needed and trend.run is not None and self._is_section(trend.run)
 
-    def _joined(self, group: Group | None, z: NDArray[np.float64], weight: float, sure: bool, limit: float) -> Group:
-        """The group with one more article. Once it proves foreign, what came with it is unlearned."""
-        group = group or Group(int(self.window.state[ARRIVED]))
-        group.add(z, weight)
-        if sure and not group.foreign and self._gap(group) >= limit:
-            group.foreign = True
-            rewind(self.calibration)
-            self._set_roles((self.window.roles == WAITING) & (self.window.arrivals >= group.since), FLAGGED)
-        return group
+    def _join_groups(self, profile: bytes, assessed: Assessment, after_ordinary: bool) -> None:
+        trend, arrived = self.trend, int(self.window.state[ARRIVED])
+        z, weight = manner(z_scores(self.window, split(profile)[0])), weight_of(assessed.rarity)
+        is_column = assessed.category.genre in _COLUMN_GENRES
+        if after_ordinary:
+            mixture = trend.mixture = trend.mixture or Group(arrived)
+            mixture.add(z, weight, is_column)
+            if trend.mixture_evidence >= _MIXED_FOREIGN and not mixture.foreign and self._gap(mixture) >= _MIXED_GAP:
+                self._refuse(mixture)
+        if trend.run_evidence and not assessed.in_mixture:
+            run = trend.run = trend.run or Group(arrived)
+            run.add(z, weight, is_column)
+            if trend.run_evidence >= _RUN_FOREIGN and not run.foreign and not self._is_section(run):
+                self._refuse(run)
+
+    def _is_section(self, run: Group) -> bool:
+        return not run.foreign and self._gap(run) < _RUN_GAP + _COLUMNS_GAP * run.columns / run.weight
+
+    def _refuse(self, group: Group) -> None:
+        """A group has proved foreign, so what came with it is unlearned."""
+        group.foreign = True
+        rewind(self.calibration)
+        self._set_roles((self.window.roles == WAITING) & (self.window.arrivals >= group.since), FLAGGED)
 
     def _gap(self, group: Group) -> float:
         lowest, highest = (manner(z_scores(self.window, self.drift[row])) for row in (LOWEST, HIGHEST))

@@ -30,7 +30,10 @@ def manner(z: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 class Group(Struct):
-    """Weighted sums over the group's articles. `since` is the window's count of arrivals at the first of them."""
+    """Weighted sums over the group's articles. `since` is the window's count of arrivals at the first of them.
+
+    `columns` is the weight of the opinion pieces and interviews.
+    """
 
     since: int
     foreign: bool = False
@@ -38,9 +41,11 @@ class Group(Struct):
     weight: float = 0.0
     squares: float = 0.0
     weight_squares: float = 0.0
+    columns: float = 0.0
 
-    def add(self, z: NDArray[np.float64], weight: float) -> None:
+    def add(self, z: NDArray[np.float64], weight: float, is_column: bool) -> None:
         """Take in an article's `manner`."""
+        self.columns = self.columns * _DECAY + weight * is_column
         self.total = self.total * _DECAY + weight * z
         self.weight = self.weight * _DECAY + weight
         self.squares = self.squares * _DECAY**2 + weight**2 * float((z * z).sum())

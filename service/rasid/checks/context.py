@@ -20,7 +20,7 @@ from rasid.checks.check import Batch, Check, Finding, Setup, require_same_shapes
 from rasid.incidents.case import Case
 from rasid.incidents.state import IncidentState
 from rasid.policy import SCORE_SHARE, SCORE_SHARE_WITH_TITLE
-from rasid.records import Article, Category, Example, Genre, Reason, SourceHealth
+from rasid.records import Article, Category, Example, Reason, SourceHealth
 
 SHIFT_KEY, OUTLIERS_KEY, TEMPLATES_KEY = "context", "context outliers", "context templates"
 
@@ -30,6 +30,7 @@ _OPEN_AT, _GOOD = 6.0, -1 / 16  # as for junk: six cases close together, and mor
 # Damage of which some cases go unseen. They must not be taken for a shift of the source, and adopted.
 _PARTLY_SEEN = ("truncated", "foreign_passage", "repeated_text")
 _FIRST_EVIDENCE = 2.0  # the articles that showed a group to be foreign
+_NO_CATEGORY = Category("", 0.0)
 
 
 class Profile(Struct, array_like=True, gc=False):
@@ -66,7 +67,8 @@ class Context(Check[Profile, Stored]):
 
     def score(self, article: Article, part: Profile) -> Scored:
         baseline = self.baseline
-        assessed = baseline.assess(part.data, _genre(article) if baseline.accepted else None)
+        # The judge gives checks a measurement, which is an article with its category.
+        assessed = baseline.assess(part.data, getattr(article, "category", _NO_CATEGORY))
         if not baseline.warm:
             return Scored(assessed=assessed)
         flagged = assessed.anomaly.p_value <= self.setup.rate * (
@@ -84,7 +86,7 @@ class Context(Check[Profile, Stored]):
         released = baseline.learn(part.data, body, assessed, bool(finding.reasons), use)
         if finding.reasons:
             self.held.keep(
-                Sample(case.article.id, part.data, body, case.example, self._key_of(assessed), _genre(case.article))
+                Sample(case.article.id, part.data, body, case.example, self._key_of(assessed), assessed.category.genre)
             )
         if released:
             self.held.take(lambda sample: sample.body in released)
@@ -222,12 +224,6 @@ class Context(Check[Profile, Stored]):
         shifted = [sample._replace(key=SHIFT_KEY) for sample in convert(stored["deferred"] or [], list[Sample])]
         flagged, ids = convert(stored["held"]["samples"], list[Sample]), {sample.id for sample in shifted}
         self.held = Held([sample for sample in flagged if sample.id not in ids] + shifted)
-
-
-def _genre(article: Article) -> Genre | None:
-    """The judge gives checks a measurement, which is an article with its category."""
-    category: Category | None = getattr(article, "category", None)
-    return category.genre if category else None
 
 
 def _words(finding: Scored) -> list[Reason]:
