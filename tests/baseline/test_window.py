@@ -12,7 +12,6 @@ from rasid.baseline.moments import MEAN, SQUARES
 from rasid.baseline.neighbours import combined_distance
 from rasid.baseline.overlap import overlaps
 from rasid.baseline.profile import STYLE
-from rasid.baseline.vocabulary import LISTED
 from rasid.baseline.window import (
     ACTIVE,
     ACTIVE_COUNT,
@@ -105,9 +104,8 @@ def test_the_combined_distance_follows_its_formula(filled, seed, slots, articles
         for _, others in made.by_slot.values()
     ]
     similarities = np.minimum(cosines, 0.6) / (((softened[1:] - softened[0]) ** 2).mean(axis=1) + 0.05)
-    common = max((terms < LISTED).sum() / max(len(terms), 1), 0.4)
     distance, closest, _, _ = combined_distance(made.window, style, terms, 1.0, -1, made.space)
-    assert distance == pytest.approx(-np.log(np.sort(similarities)[-8:].sum() / 8 / common + 1e-3), abs=0.02)
+    assert distance == pytest.approx(-np.log(np.sort(similarities)[-8:].sum() / 8 + 1e-3), abs=0.02)
     assert closest == pytest.approx(max(cosines), abs=0.002)
 
 

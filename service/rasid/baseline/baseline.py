@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 import numpy as np
-from msgspec import Struct
+from msgspec import Struct, field
 from numpy.typing import NDArray
 
 from rasid.arabic.features import FEATURES, LENGTH
 from rasid.baseline.accepted import Accepted
 from rasid.baseline.calibration import SAMPLES, metric_of, new_calibration, observe, rewind
 from rasid.baseline.drift import HIGHEST, LOWEST, REFERENCE, SHIFT, SMOOTHING, new_drift, restart, widen
+from rasid.baseline.genres import GenreCounts
 from rasid.baseline.groups import Group, manner, weight_of
 from rasid.baseline.held import Sample
 from rasid.baseline.neighbours import NEIGHBOURS, combined_distance
@@ -44,12 +45,15 @@ _ORDINARY = 0.3
 _UNUSUAL = 0.12  # it waits before it is a neighbour
 _DOUBTFUL = 0.05  # it joins a group
 _OUTLIER = 0.02  # it does not count as drift: a minority of outliers is no shift of the source
+_CLEAR = 0.002  # flagged whatever its genre, so it does not make that genre more usual
 
 _COPY_COSINE, _COPY_FACTOR = 0.25, 1.75  # a near copy is this close, and this much closer than the source's usual
 _TEMPLATE_COPIES = 3  # a story with one or two updates is no template
 _OWN_TEMPLATES = 200  # a template that is among a source's first articles is its own
 _BULLETIN_NUMBERS = 5.5  # a template with six figures or more is a bulletin of prices or results, as a forecast is
 _RAISE = 4.5  # added to the score of a template, or of a case of an open incident: enough to flag a doubtful one
+_RARE_GENRE = 1.2  # the most that is added for a rare genre: enough to flag an article in the source's top 5%
+_MOSTLY_RARE = 0.5  # a flag with a genre this rare says nothing about the source's own tail
 _LOWER = 1.5  # taken off the score within a run of the source's own, whose articles all score about so much higher
 _ACCEPTED_SCORE = 1.1  # the most that an article of an accepted kind scores: just short of unusual
 
@@ -93,6 +97,7 @@ class Assessment(Struct, gc=False):
     in_mixture: bool = False
     in_run: bool = False
     is_case: bool = False
+    rareness: float = 0.0
 
 
 class Trend(Struct):
@@ -115,6 +120,7 @@ class Trend(Struct):
     mixture_open: bool = False
     shift_open: bool = False
     relearning: int = 0
+    genres: GenreCounts = field(default_factory=GenreCounts)
 
     @property
     def shift(self) -> float:
@@ -153,7 +159,8 @@ class Baseline:
         assessed = Assessment(Anomaly(*anomaly), distance, rarity, closest, category)
         if rarity <= _ORDINARY or suspects > trusted:
             assessed.suspect = (suspects > trusted or not trusted) and category.topic != "weather"
-            if suspects - trusted >= _TEMPLATE_COPIES or self.accepted or self.guarded or self.trend.in_own_run:
+            assessed.rareness = self.trend.genres.rareness(category.genre)
+            if suspects or assessed.rareness or self.accepted or self.guarded or self.trend.in_own_run:
                 self._look_closer(assessed, profile, (suspects - trusted) * assessed.suspect)
         return assessed
 
@@ -169,6 +176,9 @@ class Baseline:
         trend.score += (assessed.anomaly.score - trend.score) * SMOOTHING
         suspect = flagged or (assessed.suspect and arrived > _OWN_TEMPLATES)
         calibrates = not (apart or self.guarded or use == NO_EVIDENCE) and arrived >= _FIRST_COMPARED
+        calibrates = calibrates and not (flagged and assessed.rareness > _MOSTLY_RARE)
+        if role != EMPTY and (role <= WAITING or rarity > _CLEAR) and not self.guarded:
+            trend.genres.add(assessed.category.genre)
         calm = trend.mixture_evidence < _CALM and trend.run_evidence < _CALM
         outlier = not own_run and (rarity <= _OUTLIER or assessed.in_mixture or assessed.in_run)
         drifts = is_evidence and use == FULLY and not outlier and arrived > _SETTLED
@@ -241,7 +251,8 @@ class Baseline:
         for slot in active if len(active) > _FIRST_COMPARED else ():
             profile, length = profile_at(self.window, slot), float(self.window.styles[LENGTH, slot])
             distance = distance_of(self.window, profile, metric, self._copy_cosine(), slot, self.space)
-            observe(self.calibration, calibrated_form(distance, metric), length, len(active) - 1, 1.0, True)
+            distance = calibrated_form(distance, metric, split(profile)[1])
+            observe(self.calibration, distance, length, len(active) - 1, 1.0, True)
 
     def measure_usual_cosine(self) -> None:
         """Work out from the window how close an article usually is to its closest neighbour."""
@@ -293,6 +304,8 @@ class Baseline:
             self._bound(assessed, style, max(assessed.anomaly.score, 0.0) + _RAISE, np.inf)
         elif trend.in_own_run and assessed.anomaly.score > _ACCEPTED_SCORE:
             self._bound(assessed, style, -np.inf, max(assessed.anomaly.score - _LOWER, _ACCEPTED_SCORE))
+        elif assessed.rareness:
+            self._bound(assessed, style, assessed.anomaly.score + _RARE_GENRE * assessed.rareness, np.inf)
 
     def _bound(self, assessed: Assessment, style: NDArray[np.float32], lowest: float, highest: float) -> None:
         length, neighbours = float(style[LENGTH]), int(self.window.state[ACTIVE_COUNT])

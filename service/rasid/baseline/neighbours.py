@@ -1,10 +1,10 @@
 """The combined distance: how far an article is from its nearest neighbours, in vocabulary and style at once.
 
     similarity(a, b) = cosine(terms of a, terms of b) / (mean square style gap(a, b) + 0.05)
-    distance(a)      = -log(mean of a's 8 highest similarities / share of a's terms that are common)
+    distance(a)      = -log(mean of a's 8 highest similarities)
 
 A neighbour counts only if it is near in both ways: a sermon is not made ordinary by one article that shares its
-words and another that shares its manner. Rare words find few partners in any window, hence the last division.
+words and another that shares its manner.
 """
 
 import numpy as np
@@ -23,6 +23,7 @@ _GAP_UNIT = np.float32((0.45 / STYLE_STEPS) ** 2 / LENGTH)  # a softened z-score
 _SMALLEST_GAP = np.float32(0.05)  # so that one neighbour with the very same style does not decide
 _COSINE_CAP = 0.6  # of a near copy's cosine: sharing more words than this does not make an article more ordinary
 _LEAST_COMMON = 0.4  # a text of nothing but rare words is not excused
+_COMMON_POWER = 0.7  # a higher one finds more in newspapers, which print verse, and less on news sites
 _NO_NEIGHBOUR = 1e-3  # keeps the logarithm finite
 
 
@@ -60,11 +61,17 @@ def combined_distance(
         similar[slot] = min(cosine, cap) * np.float32(counts) / (np.float32(gaps[slot]) * _GAP_UNIT + _SMALLEST_GAP)
         highest = max(highest, np.int32(cosine * np.float32(1000)))
         copies, suspects = np.int32(copies + is_copy), np.int32(suspects + (is_copy & suspect[slot]))
+    mean = _mean_of_highest(similar, slots, space.best)
+    return float(-np.log(mean + _NO_NEIGHBOUR)), int(highest) / 1000, int(suspects), int(copies - suspects)
+
+
+@tight_kernel
+def rare_word_allowance(terms: NDArray[np.uint16]) -> float:
+    """How much of a text's combined distance is due to its rare words, which find few partners in any window."""
     common = 0
     for term in terms:
         common += int(term < LISTED)
-    mean = _mean_of_highest(similar, slots, space.best) / max(common / max(len(terms), 1), _LEAST_COMMON)
-    return float(-np.log(mean + _NO_NEIGHBOUR)), int(highest) / 1000, int(suspects), int(copies - suspects)
+    return float(-_COMMON_POWER * np.log(max(common / max(len(terms), 1), _LEAST_COMMON)))
 
 
 @tight_kernel

@@ -7,7 +7,7 @@ from rasid.arabic.features import LENGTH
 from rasid.baseline.calibration import Calibration, corrected, metric_of, observe, significance
 from rasid.baseline.distances import mean_distances
 from rasid.baseline.drift import Drift, track
-from rasid.baseline.neighbours import combined_distance
+from rasid.baseline.neighbours import combined_distance, rare_word_allowance
 from rasid.baseline.profile import split
 from rasid.baseline.window import ACTIVE_COUNT, EMPTY, TABULATED, Window, add
 from rasid.baseline.workspace import Workspace
@@ -27,9 +27,9 @@ def distance_of(window: Window, profile: bytes, metric: int, copy_cosine: float,
 
 
 @kernel
-def calibrated_form(distance: float, metric: int) -> float:
+def calibrated_form(distance: float, metric: int, terms: NDArray[np.uint16]) -> float:
     """The paper's distances are calibrated as logarithms. The combined one is a logarithm already."""
-    return float(np.log(distance + _SMALLEST_DISTANCE)) if metric else distance
+    return float(np.log(distance + _SMALLEST_DISTANCE)) if metric else distance - rare_word_allowance(terms)
 
 
 @kernel
@@ -60,7 +60,7 @@ def compare(
     metric = metric_of(calibration)
     cityblock, cosine, chebyshev = mean_distances(window, style, space.peaks)
     combined, closest, suspects, trusted = combined_distance(window, style, terms, copy_cosine, -1, space)
-    distance = calibrated_form((combined, cityblock, cosine, chebyshev)[metric], metric)
+    distance = calibrated_form((combined, cityblock, cosine, chebyshev)[metric], metric, terms)
     length, neighbours = np.float64(style[LENGTH]), window.state[ACTIVE_COUNT]
     score, p_value, rarity = graded(calibration, distance, length, neighbours, -np.inf, np.inf)
     anomaly = score, p_value, _three_decimals(cityblock), _three_decimals(cosine), _three_decimals(chebyshev)
