@@ -178,7 +178,7 @@ def test_the_worker_runs_with_the_least_acls_and_logs_no_secret(way, provision):
         assert refused.returncode == 1
         assert "authorization failed" in refused.stderr.lower()
         assert worker.stop() == 0
-        assert deployment.start(Forked).ready().metric("rasid_sources") == 2
+        assert deployment.start(Forked).ready().metric("rasid_source_records", source="sport.example.org") == 0
 
 
 def test_a_wrong_password_ends_the_worker_with_a_message_that_says_so(provision):
