@@ -8,6 +8,7 @@ import click
 
 from tests.benchmarks import estimate, file_sections, kafka_sections, reading_sections, report
 from tests.benchmarks.bench import QUIX_VERSION, Bench
+from tests.benchmarks.console import console
 from tests.support.workers import ROOT
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -21,6 +22,7 @@ DEFAULT = (
     reading_sections.formats,
     reading_sections.cores,
     kafka_sections.worker,
+    console,
     kafka_sections.workers,
     kafka_sections.latency,
     kafka_sections.pages,
