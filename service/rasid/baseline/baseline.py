@@ -46,6 +46,7 @@ _UNUSUAL = 0.12  # it waits before it is a neighbour
 _DOUBTFUL = 0.05  # it joins a group
 _OUTLIER = 0.02  # it does not count as drift: a minority of outliers is no shift of the source
 _CLEAR = 0.002  # flagged whatever its genre, so it does not make that genre more usual
+_BEYOND = 0.0003  # so far out that it says nothing about where the threshold should be
 
 _COPY_COSINE, _COPY_FACTOR = 0.25, 1.75  # a near copy is this close, and this much closer than the source's usual
 _TEMPLATE_COPIES = 3  # a story with one or two updates is no template
@@ -176,7 +177,7 @@ class Baseline:
         trend.score += (assessed.anomaly.score - trend.score) * SMOOTHING
         suspect = flagged or (assessed.suspect and arrived > _OWN_TEMPLATES)
         calibrates = not (apart or self.guarded or use == NO_EVIDENCE) and arrived >= _FIRST_COMPARED
-        calibrates = calibrates and not (flagged and assessed.rareness > _MOSTLY_RARE)
+        calibrates = calibrates and not (flagged and self._is_anomaly(assessed))
         if role != EMPTY and (role <= WAITING or rarity > _CLEAR) and not self.guarded:
             trend.genres.add(assessed.category.genre)
         calm = trend.mixture_evidence < _CALM and trend.run_evidence < _CALM
@@ -272,6 +273,10 @@ class Baseline:
             self.warm = True
             restart(self.drift, self.window)
         self.full = self.warm and len(self.window.roles) == self.policy.window
+
+    def _is_anomaly(self, assessed: Assessment) -> bool:
+        """Whether a flag is more likely right than a sign that the source's own tail is heavy."""
+        return assessed.rarity < _BEYOND or assessed.rareness > _MOSTLY_RARE or self.trend.mixture_evidence >= _CALM
 
     def _role(self, assessed: Assessment, flagged: bool) -> int:
         if assessed.accepted:
