@@ -3,7 +3,7 @@
 One record proves nothing, so these reasons flag only while their incident is open.
 """
 
-from typing import Any
+from typing import Any, NamedTuple, get_args
 
 from msgspec import Struct
 
@@ -21,7 +21,20 @@ _RECENT, _REPEATS = 24, 2  # a title or URL is repeated if so many of the recent
 _RUN_FACTOR, _LEAST_RUN, _ENOUGH_BREAKS = 3, 30, 8
 _QUOTE_CHARS = 200
 
-Shown = tuple[ReasonCode, Field, Any]  # a symptom, and the value that the field has
+
+class Sign(NamedTuple):
+    """One field being missing, or being repeated. With `singly`, a single case of it can be evidence."""
+
+    key: str
+    code: ReasonCode
+    field: Field
+    singly: bool = True
+
+
+_NO_TITLE, _NO_DATE, _NO_URL = (Sign(f"no {field}", "missing_field", field) for field in get_args(Field))
+_SAME_TITLE, _SAME_DATE, _SAME_URL = (
+    Sign(f"same {field}", "stuck_field", field, field != "published") for field in get_args(Field)
+)
 
 
 class Symptom(Struct, array_like=True, gc=False):
@@ -40,6 +53,8 @@ class Symptom(Struct, array_like=True, gc=False):
 
     def is_evidence(self, articles: int, singly: bool) -> bool:
         """Whether it is unusual for the next article to be a case."""
+        if self.total == articles:
+            return False
         if singly and articles >= _ENOUGH and self._recent_at(articles) < _RARE * min(articles, _SPAN):
             return True
         long = self.last == articles - 1 and self.run >= max(_RUN_FACTOR * self.longest, _LEAST_RUN)
@@ -57,8 +72,11 @@ class Symptom(Struct, array_like=True, gc=False):
         return self.recent * (1 - 1 / _SPAN) ** (articles - self.last)
 
 
+_NEVER = Symptom()
+
+
 class History(Struct, gc=False):
-    """The recent titles and URLs are rings. `symptoms` has a key such as "missing_field title" for each one seen."""
+    """The recent titles and URLs are rings. `symptoms` has the key of each sign that was ever seen."""
 
     titles: list[str | None]
     urls: list[str | None]
@@ -68,9 +86,9 @@ class History(Struct, gc=False):
 
 
 class Symptoms(Finding, kw_only=True, gc=False):
-    """All the symptoms that an article shows. Its reasons are those that are unusual."""
+    """All the signs that an article shows. Its reasons are those that are unusual."""
 
-    shown: list[Shown]
+    shown: list[Sign]
 
 
 class Fields(Check[None, History]):
@@ -84,33 +102,31 @@ class Fields(Check[None, History]):
 
     def score(self, article: Article, part: None) -> Symptoms | None:
         state, title, url, date = self.state, article.title, article.url, article.published
-        shown: list[Shown] = []
+        shown: list[Sign] = []
         if not title or state.titles.count(title) >= _REPEATS:
-            shown.append(("stuck_field" if title else "missing_field", "title", title))
+            shown.append(_SAME_TITLE if title else _NO_TITLE)
         if not date or date == state.date:
-            shown.append(("stuck_field" if date else "missing_field", "published", date))
+            shown.append(_SAME_DATE if date else _NO_DATE)
         if not url or state.urls.count(url) >= _REPEATS:
-            shown.append(("stuck_field" if url else "missing_field", "url", url))
+            shown.append(_SAME_URL if url else _NO_URL)
         if not shown:
             return None
-        reasons = [
-            Reason(code, field=field, quote=str(value)[:_QUOTE_CHARS] if value else None)
-            for code, field, value in shown
-            if self._symptom(code, field).is_evidence(state.articles, code == "missing_field" or field != "published")
-        ]
+        reasons = []
+        for sign in shown:
+            if state.symptoms.get(sign.key, _NEVER).is_evidence(state.articles, sign.singly):
+                value = getattr(article, sign.field)
+                reasons.append(Reason(sign.code, field=sign.field, quote=str(value)[:_QUOTE_CHARS] if value else None))
         return Symptoms(reasons, provisional=True, shown=shown)
 
     def learn(self, case: Case, part: None, finding: Symptoms | None) -> None:
         if case.edited:
             return
         state, article = self.state, case.article
-        for code, field, _ in finding.shown if finding else ():
-            reason = next((each for each in finding.reasons if each.field == field), None) if finding else None
-            symptom = state.symptoms[f"{code} {field}"] = self._symptom(code, field)
-            symptom.add(state.articles, reason is not None, reason in case.reasons)
+        if finding:
+            suspects = {reason.field: reason for reason in finding.reasons} if finding.reasons else {}
+            for sign in finding.shown:
+                symptom = state.symptoms.get(sign.key) or state.symptoms.setdefault(sign.key, Symptom())
+                symptom.add(state.articles, sign.field in suspects, suspects.get(sign.field) in case.reasons)
         place = state.articles % _RECENT
         state.titles[place], state.urls[place], state.date = article.title, article.url, article.published
         state.articles += 1
-
-    def _symptom(self, code: ReasonCode, field: Field) -> Symptom:
-        return self.state.symptoms.get(f"{code} {field}") or Symptom()
