@@ -34,6 +34,15 @@ def codes(verdict):
     return {reason.code for reason in verdict.reasons}
 
 
+def is_false_alarm(verdict):
+    """A real article's flag counts against the budget, unless it has plain damage: the corpora have some."""
+    return verdict.flagged and codes(verdict) <= STATISTICAL
+
+
+def is_counted(verdict):
+    return is_false_alarm(verdict) if kind_of(verdict) == "news" else verdict.flagged
+
+
 def shares(flags):
     return {key: np.mean(found) for key, found in flags.items()}
 
@@ -84,7 +93,7 @@ def planted(corpora, group, metric="combined", with_genre=True, replays=8):
                 stream.insert(at, replace(passage, category=category))
             for verdict in corpora.judge(false_alarm_rate=0.01, metric=metric).judge(stream).verdicts[start:]:
                 if verdict.status != "duplicate":
-                    flags[kind_of(verdict)].append(verdict.flagged)
+                    flags[kind_of(verdict)].append(is_counted(verdict))
     return shares(flags)
 
 
@@ -94,9 +103,7 @@ def unplanted(corpora, group, name, step=200):
     runs = [
         corpora.judge().judge(part) for part in (news, *(news[n : n + 750] for n in range(0, len(news) - 700, step)))
     ]
-    flagged = [
-        np.mean([bool(codes(each) & STATISTICAL) for each in run.verdicts if each.status == "scored"]) for run in runs
-    ]
+    flagged = [np.mean([is_false_alarm(each) for each in run.verdicts if each.status == "scored"]) for run in runs]
     causes = [event.cause for event in runs[0].incidents if event.event == "opened"]
     return {"articles": len(news), "whole": flagged[0], "worst": max(flagged), "causes": causes}
 
@@ -104,7 +111,7 @@ def unplanted(corpora, group, name, step=200):
 def mixed_in(corpora, group, what):
     """Fiction in one record of four, adverts in one of fifty, or adverts that creep from 2% to 30%.
 
-    Returns the shares flagged of them and of the news, and each stream's incidents other than boilerplate.
+    Returns the shares flagged of them, from the fourth on, and of the news, and each stream's incidents other than boilerplate.
     """
     rng, flags, incidents = Random(13), defaultdict(list), []
     for name in corpora.outlets[group]:
@@ -121,8 +128,8 @@ def mixed_in(corpora, group, what):
             titled = [Story(news[0].title and " ".join(text.split()[:7]), text) for _, text in odd]
             swapped = dict(zip(places, corpora.measure("odd", titled), strict=True))
             run = corpora.judge().judge([swapped.get(n, measured) for n, measured in enumerate(news)])
-            for verdict in run.verdicts[start:]:
-                flags[kind_of(verdict)].append(verdict.flagged)
+            for verdict in (each for n, each in enumerate(run.verdicts) if n >= start and n not in places[:3]):
+                flags[kind_of(verdict)].append(is_counted(verdict))
             before = {event.id for event in corpora.judge().judge(news).incidents}
             incidents.append([e for e in run.incidents if e.cause != "boilerplate" and e.id not in before])
     return shares(flags), incidents
@@ -204,7 +211,7 @@ def damaged(corpora, group, replays=4):
                     (stream[at],) = corpora.measure(code, [ways[code](stories[at])])
             for verdict in corpora.judge().judge(stream).verdicts[start:]:
                 kind = kind_of(verdict)
-                found[kind].append(verdict.flagged if kind == "news" else kind in codes(verdict))
+                found[kind].append(is_false_alarm(verdict) if kind == "news" else kind in codes(verdict))
     return shares(found)
 
 

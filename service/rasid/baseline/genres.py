@@ -10,6 +10,7 @@ from rasid.records import Genre
 
 _USUAL_SHARE = 0.01  # a genre of one article in a hundred is the source's own
 _SPILL = 0.04  # of the articles outside the main genre count for every genre: columns are often taken for stories
+_MINOR_SHARE, _LEAST_DISCOUNT = 0.1, 0.2  # enough to notice stories in a newspaper that prints a few itself
 _SPAN = 4000  # articles at which the counts are halved, so that they follow the source
 
 
@@ -26,6 +27,11 @@ class GenreCounts(Struct, gc=False):
             self.total += 1
             if self.total >= _SPAN:
                 self.counts, self.total = {each: count / 2 for each, count in self.counts.items()}, self.total / 2
+
+    def discount(self, genre: Genre | None) -> float:
+        """The factor on a p-value as evidence of a mixture: many articles of a minor genre are a sign in themselves."""
+        count = self.counts.get(genre, 0.0) + 1 if genre else self.total
+        return min(max(count / (_MINOR_SHARE * self.total + 1), _LEAST_DISCOUNT), 1.0)
 
     def rareness(self, genre: Genre | None) -> float:
         """From 0 for a usual genre, to 1 for one that a long history lacks. The article itself counts as one."""

@@ -8,11 +8,12 @@ from numpy.typing import NDArray
 
 from rasid.arrays import fill
 from rasid.baseline.accepted import Accepted
-from rasid.baseline.baseline import Baseline, Trend
+from rasid.baseline.baseline import Baseline
 from rasid.baseline.calibration import Calibration, metric_of
 from rasid.baseline.drift import FALL, INVERSE_UNIT, RECENT, RISE, SHIFT, Drift, restart
 from rasid.baseline.held import Held, Sample
 from rasid.baseline.profile import STYLE
+from rasid.baseline.trend import Trend
 from rasid.baseline.window import (
     ACTIVE,
     ARRIVED,

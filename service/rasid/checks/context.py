@@ -7,12 +7,13 @@ from msgspec import Struct, convert
 
 from rasid.arabic.features import FEATURES
 from rasid.baseline import storage
-from rasid.baseline.baseline import AS_NORMAL, FULLY, NO_DRIFT, NO_EVIDENCE, Assessment, Baseline, Use
+from rasid.baseline.baseline import AS_NORMAL, FULLY, NO_DRIFT, NO_EVIDENCE, Baseline, Use
 from rasid.baseline.drift import SHIFT, WARNING, recent_z
 from rasid.baseline.held import Held, Sample
 from rasid.baseline.profile import profiles
 from rasid.baseline.reasons import explain, shared_features, shifted_features
 from rasid.baseline.storage import Stored
+from rasid.baseline.trend import Assessment
 from rasid.baseline.vocabulary import vocabulary
 from rasid.baseline.window import new_window
 from rasid.baseline.workspace import new_workspace
@@ -92,7 +93,7 @@ class Context(Check[Profile, Stored]):
             self.held.take(lambda sample: sample.body in released)
         if use == NO_EVIDENCE:
             return
-        if self.setup.incidents.tracked.changes or assessed.template or trend.drift >= WARNING or baseline.guarded:
+        if self.setup.incidents.tracked.changes or assessed.template or trend.drift >= WARNING or trend.guarded:
             self._follow_templates(case, finding)
             self._follow_outliers(case, finding, after_ordinary and use != AS_NORMAL)
             self._follow_shift(case, finding, use != NO_DRIFT)
@@ -116,7 +117,7 @@ class Context(Check[Profile, Stored]):
         else:
             self.baseline.accept(chosen)
         if key == OUTLIERS_KEY:
-            self.baseline.end_mixture()
+            self.baseline.trend.end_mixture()
         if state and (state.cause or key != SHIFT_KEY):
             self.setup.incidents.close(state, "accepted")
         return _examples(chosen)
@@ -162,7 +163,7 @@ class Context(Check[Profile, Stored]):
         if state:
             is_case = assessed.is_case or (bool(finding.reasons) and not assessed.template)
             if self._count(state, case, finding, is_case, float(after_ordinary)):
-                self.baseline.end_mixture()
+                trend.end_mixture()
             else:
                 trend.mixture_open = state.cause is not None
 
