@@ -34,7 +34,8 @@ def test_a_passage_is_flagged_with_its_features_and_its_own_words(kind):
 
 def test_a_reason_gives_the_value_that_the_text_has():
     feed = Feed()
-    (verdict,) = feed.send(["يا ليل! طال السهر! أين القمر! غاب الرفيق!"])
+    words = [word for word in feed.passages("fiction", 1)[0].split() if word.isalpha()][:80]
+    (verdict,) = feed.send([" ".join(word + "!" * (n % 2) for n, word in enumerate(words))])
     (reason,) = (reason for reason in verdict.reasons if reason.feature == "exclamations")
     assert (reason.observed, reason.typical) == (0.5, 0.0)
 

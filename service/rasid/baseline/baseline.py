@@ -59,7 +59,7 @@ _MEMBER, _CASE = 0.5, 0.7  # likeness to a foreign group: not learned, and flagg
 _SETTLED = 100  # the means of fewer articles are too unsure to shift from
 _ESTABLISHED = 512  # until then, a flag is more often a section that the source has not shown yet
 _RUN_LAPS = 2  # a learned run stays three times as long, so that a weekly section still has neighbours
-_INACTIVE_PART, _PINNED_PART, _PINNED_AT_ONCE = 8, 4, 16  # one part in so many of the window
+_INACTIVE_PART, _PINNED_PART, _PINNED_AT_ONCE = 8, 3, 10  # one part in so many of the window
 _COSINE_SPAN = 128  # articles over which the usual cosine is averaged
 _FIRST_SLOTS = 4  # the window grows as it fills, so that a source of few articles takes little memory
 _FIRST_COMPARED = 2 * NEIGHBOURS  # distances to fewer articles say nothing about later ones
@@ -97,7 +97,13 @@ class Baseline:
         if rarity <= ORDINARY or suspects > trusted:
             assessed.suspect = (suspects > trusted or not trusted) and category.topic != "weather"
             assessed.rareness = self.trend.genres.rareness(category.genre)
-            if suspects or assessed.rareness or self.accepted or self.trend.guarded or self.trend.in_own_run:
+            if (
+                suspects >= _TEMPLATE_COPIES
+                or assessed.rareness
+                or self.accepted
+                or self.trend.guarded
+                or self.trend.in_own_run
+            ):
                 self._look_closer(assessed, profile, (suspects - trusted) * assessed.suspect)
         return assessed
 

@@ -11,9 +11,11 @@ from rasid.baseline.neighbours import combined_distance, rare_word_allowance
 from rasid.baseline.profile import split
 from rasid.baseline.window import ACTIVE_COUNT, EMPTY, TABULATED, Window, add
 from rasid.baseline.workspace import Workspace
-from rasid.compiled import entry_kernel, kernel
+from rasid.compiled import entry_kernel, kernel, tight_kernel
 
 _SMALLEST_DISTANCE = 1e-3  # keeps the logarithm of the paper's distances finite
+# The fields of an `Anomaly`; the distance, its rarity and the closest cosine; the suspect and the trusted near copies.
+Compared = tuple[tuple[float, float, float, float, float], float, float, float, int, int]
 
 
 @kernel
@@ -32,7 +34,7 @@ def calibrated_form(distance: float, metric: int, terms: NDArray[np.uint16]) -> 
     return float(np.log(distance + _SMALLEST_DISTANCE)) if metric else distance - rare_word_allowance(terms)
 
 
-@kernel
+@tight_kernel
 def graded(
     calibration: Calibration, distance: float, length: float, neighbours: int, lowest: float, highest: float
 ) -> tuple[float, float, float]:
@@ -52,11 +54,21 @@ def _three_decimals(value: float) -> float:
 
 
 @entry_kernel
-def compare(
-    window: Window, calibration: Calibration, space: Workspace, profile: bytes, copy_cosine: float
-) -> tuple[tuple[float, float, float, float, float], float, float, float, int, int]:
-    """The fields of an `Anomaly`, and then the measured fields of an `Assessment`."""
+def compare(window: Window, calibration: Calibration, space: Workspace, profile: bytes, copy_cosine: float) -> Compared:
+    """Measure an article against a window, and grade the distance that decides."""
     style, terms = split(profile)
+    return _compare(window, calibration, space, style, terms, copy_cosine)
+
+
+@tight_kernel
+def _compare(
+    window: Window,
+    calibration: Calibration,
+    space: Workspace,
+    style: NDArray[np.float32],
+    terms: NDArray[np.uint16],
+    copy_cosine: float,
+) -> Compared:
     metric = metric_of(calibration)
     cityblock, cosine, chebyshev = mean_distances(window, style, space.peaks)
     combined, closest, suspects, trusted = combined_distance(window, style, terms, copy_cosine, -1, space)

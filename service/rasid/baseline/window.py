@@ -165,6 +165,16 @@ def add(
     extra_laps: int,
 ) -> None:
     """Put an article in place of the oldest that has no laps left. `body` is its fingerprint."""
+    slot = _write(window, style, terms, weights, role)
+    window.bodies[slot], window.suspect[slot], window.extra_laps[slot] = body, suspect, extra_laps
+    if window.state[ARRIVED] >= window.state[RESCALE_AT]:
+        _rescale(window)
+
+
+@tight_kernel
+def _write(
+    window: Window, style: NDArray[np.float32], terms: NDArray[np.uint16], weights: NDArray[np.uint8], role: int
+) -> int:
     state, scales = window.state, window.scales
     while window.extra_laps[state[NEXT]]:
         window.extra_laps[state[NEXT]] -= window.extra_laps[state[NEXT]] != PINNED
@@ -179,13 +189,12 @@ def add(
     row = window.terms[slot]
     for place in range(len(terms)):
         row[place] = terms[place]
-    window.sizes[slot], window.norms[slot], window.bodies[slot] = len(terms), inverse_norm(terms, weights), body
-    window.arrivals[slot], window.suspect[slot], window.extra_laps[slot] = state[ARRIVED], suspect, extra_laps
+    window.sizes[slot], window.norms[slot] = len(terms), inverse_norm(terms, weights)
+    window.arrivals[slot] = state[ARRIVED]
     _set_role(window, slot, role)
     state[ARRIVED] += 1
     _advance(window)
-    if state[ARRIVED] >= state[RESCALE_AT]:
-        _rescale(window)
+    return int(slot)
 
 
 @kernel
@@ -212,7 +221,7 @@ def fill_softened(window: Window) -> None:
             row[slot] = softened_steps(values[slot], centre, inverse_spread)
 
 
-@kernel
+@tight_kernel
 def _advance(window: Window) -> None:
     state = window.state
     state[NEXT], state[STALE] = (state[NEXT] + 1) % len(window.roles), min(state[STALE] + 1, len(window.roles))

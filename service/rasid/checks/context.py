@@ -8,7 +8,7 @@ from msgspec import Struct, convert
 from rasid.arabic.features import FEATURES
 from rasid.baseline import storage
 from rasid.baseline.baseline import AS_NORMAL, FULLY, NO_DRIFT, NO_EVIDENCE, Baseline, Use
-from rasid.baseline.drift import SHIFT, WARNING, recent_z
+from rasid.baseline.drift import RECENT, SHIFT, WARNING, recent_z, widen
 from rasid.baseline.held import Held, Sample
 from rasid.baseline.profile import profiles
 from rasid.baseline.reasons import explain, shared_features, shifted_features
@@ -132,13 +132,17 @@ class Context(Check[Profile, Stored]):
     def _use_of(self, case: Case) -> Use:
         """An article that is edited again and again is one piece of evidence, not many."""
         trend, faults = self.baseline.trend, self.setup.incidents.tracked.faults
-        if trend.relearning:
-            trend.relearning = trend.relearning - 1 if case.article.extracted else 0
+        # Only pages count down. Records that 0.1.0 measured come first, and do not say whether they were pages.
+        relearns = trend.relearning > 0 and case.article.extracted
+        if relearns:
+            trend.relearning -= 1
+            if not trend.relearning:
+                widen(self.baseline.drift, self.baseline.drift[RECENT])
         if case.edited:
             return NO_EVIDENCE
         if faults and any(fault.cause in _PARTLY_SEEN for fault in faults):
             return NO_DRIFT
-        return AS_NORMAL if trend.relearning else FULLY
+        return AS_NORMAL if relearns else FULLY
 
     def _key_of(self, assessed: Assessment) -> str:
         if assessed.template:
