@@ -64,7 +64,7 @@ class Boilerplate(Check[Lines, Learned]):
     """An article that is little else is unusable, unless it is a bulletin whose figures change."""
 
     name, order, screens = "boilerplate", 30, True
-    causes = {"boilerplate": "have a new recurring line, which is left out of the clean text"}
+    causes = {"boilerplate": "have a new recurring line"}
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
