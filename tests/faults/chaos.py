@@ -101,6 +101,20 @@ class Chaos:
         self.rng.shuffle(faults)
         return faults
 
+    def run(self, load, once_running=lambda: None):
+        """Do each fault under load, and wait until all of the load is handled."""
+        load.start()
+        try:
+            self.recover()
+            once_running()
+            for fault, *arguments in self.faults():
+                print(time.strftime("%T"), fault.__name__, *arguments)
+                fault(*arguments)
+                self.recover()
+        finally:
+            load.finish()
+        self.deployment.settle()
+
     def recover(self, count=2):
         """Bring the workers up to `count`, and wait until verdicts flow."""
         self.workers += [self.deployment.start(saboteur) for _ in range(count - len(self.workers))]

@@ -1,6 +1,5 @@
 """Every kind of fault in a seeded order, under load, and then the oracle."""
 
-import time
 from random import Random
 
 import pytest
@@ -25,17 +24,7 @@ def test_nothing_is_lost_and_nothing_counted_twice(seed, tmp_path):
         Deployment(kafka, tmp_path, session_timeout=2, **partitions, **SMALL) as run,
     ):
         chaos, load, changelog = Chaos(run, rng), Load(run, rng), run.topic("changelog")
-        load.start()
-        try:
-            chaos.recover()
-            kafka.configure(changelog, EAGER_COMPACTION)
-            for fault, *arguments in chaos.faults():
-                print(time.strftime("%T"), fault.__name__, *arguments)
-                fault(*arguments)
-                chaos.recover()
-        finally:
-            load.finish()
-        run.settle()
+        chaos.run(load, lambda: kafka.configure(changelog, EAGER_COMPACTION))
         records, repeats = oracle.check(run, Policy(**SMALL))
         for worker in chaos.workers:
             assert worker.stop() == 0

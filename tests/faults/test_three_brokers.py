@@ -101,16 +101,7 @@ def test_verdicts_resume_and_nothing_is_lost(seed, kafka, tmp_path):
     with Deployment(kafka, tmp_path, rng.choice([2, 3, 4]), partitions=3, **SMALL) as run:
         run.settings["inputs"] += ",misspelt"
         chaos, load = BrokerChaos(run, rng), Load(run, rng, RECORDS_PER_SECOND)
-        load.start()
-        try:
-            chaos.recover()
-            for fault, *arguments in chaos.faults():
-                print(time.strftime("%T"), fault.__name__, *arguments)
-                fault(*arguments)
-                chaos.recover()
-        finally:
-            load.finish()
-        run.settle()
+        chaos.run(load)
         records, repeats = oracle.check(run, Policy(**SMALL))
         assert "misspelt" not in kafka.topics()
 

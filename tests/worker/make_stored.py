@@ -41,8 +41,8 @@ def facts(judge):
 def make():
     rng, internal = Random(0), []
 
-    def news(count, desk="economy"):
-        return [sample.article(rng, desk, 120) for _ in range(count)]
+    def news(count):
+        return [sample.article(rng, "economy", 120) for _ in range(count)]
 
     def send(source, texts, name=None):
         for text in texts:
@@ -54,7 +54,7 @@ def make():
     internal.append(corrections.encode(Correction("accept", "steady")))
     send("steady", [sample.passage(rng, "verse", 120)])
     send("broken", news(10) + [sample.junk(rng, "cookies") for _ in range(12)])
-    send("changed", news(110) + news(70, "sport"))
+    send("changed", news(110) + [sample.passage(rng, "legal", 120) for _ in range(70)])
     snapshots_at, again = len(internal), news(1)
     send("young", news(5))
     internal.append(corrections.encode(Correction("reset", "young", dry_run=True)))

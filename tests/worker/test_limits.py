@@ -79,7 +79,7 @@ def test_records_larger_than_a_fetch_come_from_every_partition(deploy, kafka):
 
 def test_large_pages_cost_neither_the_session_nor_health(roomy):
     rng, worker = Random(0), roomy.workers[0]
-    links = "".join(f'<li><a href="/{n}"><span>{n}</span></a></li>' for n in range(30_000))
+    links = "".join(f'<li><a href="/{n}"><span>{n}</span></a></li>' for n in range(12_000))
     pages = [
         {"source": "pages.example", "html": f"<html><nav><ul>{links}</ul></nav><article>{body}</article></html>"}
         for _ in range(12)

@@ -19,9 +19,12 @@ OTHERS = [replace(POLICY, metric="cosine"), replace(POLICY, window=64), replace(
 
 @cache
 def stream():
-    """One source changes its subject and back; another breaks twice."""
+    """One source turns to legal texts and back; another breaks twice."""
     rng = Random(0)
-    changing = [("a", sample.article(rng, "sport" if 130 < n < 200 else "economy", 100)) for n in range(330)]
+    changing = [
+        ("a", sample.passage(rng, "legal", 100) if 130 < n < 200 else sample.article(rng, "economy", 100))
+        for n in range(330)
+    ]
     broken = [("b", sample.junk(rng, "cookies") if n % 160 > 130 else sample.article(rng, "sport")) for n in range(330)]
     return forwarded(each for pair in zip(changing, broken, strict=True) for each in pair)
 

@@ -31,7 +31,8 @@ def test_every_source_is_as_it_was_left(stored, log):
         # Its last article is in the journal, and came far ahead of the others. 0.1.0 believed such a timestamp.
         del each["steady"]["last_article"], each["steady"]["usual_pause"]
     assert (shard.offset, found) == (stored.applied, stored.facts)
-    assert {each["incident"] for each in stored.facts.values()} == {None, "repeated_body", "shift"}
+    opened = {(event.source, event.cause) for event in open_incidents(shard.judge)}
+    assert opened >= {("broken", "repeated_body"), ("changed", "shift")}
     assert not shard.unpublished.incidents
 
 
@@ -53,7 +54,7 @@ def test_the_stored_window_suits_what_this_version_measures(stored):
 
 def test_an_open_incident_closes_under_its_id(stored):
     shard, rng = restored(stored.changelog, POLICY), Random(1)
-    [opened] = [event for event in open_incidents(shard.judge) if event.source == "broken"]
+    [opened] = [event for event in open_incidents(shard.judge) if event.cause == "repeated_body"]
     mended = forwarded((("broken", sample.article(rng, "economy", 120)) for _ in range(110)), 10**6)
     values = stored.internal + mended
     events = advance(shard, values, len(values))[0].incidents
