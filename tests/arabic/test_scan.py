@@ -107,7 +107,7 @@ def test_a_text_scans_alike_alone_and_in_a_batch(texts):
 
 
 def test_batches_cover_the_texts_in_order():
-    texts = ["ن" * size for size in (10, 400_000, 0, 200_000, 100_000, 5)]
+    texts = ["ن" * size for size in (10, 1_600_000, 0, 800_000, 400_000, 5)]
     parts = list(batches(texts))
     assert len(parts) == 3
     assert [text for part in parts for text in texts[part]] == texts

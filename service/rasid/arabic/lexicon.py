@@ -7,13 +7,13 @@ from functools import cache
 import numpy as np
 
 from rasid.arabic import wordlists
-from rasid.arabic.hash_table import HashTable, build, find
+from rasid.arabic.hash_table import HashTable, build, find, prefetch_slot
 from rasid.arabic.hashing import mix
 from rasid.arabic.letters import pack
 from rasid.arabic.stems import light_stem
 from rasid.compiled import kernel
 
-STEM = 1 << 61  # set in a key that is a stem, not a whole word
+_STEM = 1 << 61  # set in a key that is a stem, not a whole word
 _SLOTS_PER_KEY = 4  # Most words are not listed, and an empty slot says so at once.
 
 
@@ -91,14 +91,24 @@ def lexicon() -> HashTable:
             for form in (word, "و" + word, "ف" + word):
                 if form not in wordlists.NOT_JOINED:
                     entries[pack(form)] |= kind
+    hashes = {word: mix(word) for word in entries}
     for kind, words in _BY_STEM.items():
         for word in words:
-            entries[light_stem(pack(word[:3]), pack(word), len(word)) | STEM] |= kind
+            stem = light_stem(pack(word[:3]), pack(word), len(word))
+            entries[stem | _STEM] |= kind
+            hashes[stem | _STEM] = ~mix(stem)
     keys, kinds = np.array(list(entries.items()), np.int64).T
-    return build(keys, kinds, np.array([mix(key) for key in entries]), _SLOTS_PER_KEY)
+    return build(keys, kinds, np.array([hashes[key] for key in entries]), _SLOTS_PER_KEY)
 
 
 @kernel
-def kinds_of(table: HashTable, key: int) -> int:
-    """The kinds of a packed word, or of a packed stem with `STEM` set."""
-    return max(find(table, key, mix(key)), 0)
+def kinds_of(table: HashTable, word: int, stem: int, word_hash: int, stem_hash: int) -> int:
+    """The listed kinds of a packed word and its stem. A stem's hash is inverted, to keep it out of its word's slot."""
+    return max(find(table, word, word_hash), 0) | max(find(table, stem | _STEM, ~stem_hash), 0)
+
+
+@kernel
+def prefetch_kinds(table: HashTable, word_hash: int, stem_hash: int) -> None:
+    """Start to bring into the cache what `kinds_of` will read."""
+    prefetch_slot(table, word_hash)
+    prefetch_slot(table, ~stem_hash)

@@ -7,20 +7,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rasid.arabic.hash_table import HashTable
 from rasid.arabic.hashing import chain, mix
 from rasid.arabic.letters import CLASSES, LETTER_BITS, LETTERS, PLANE, Char, normalise, pack
-from rasid.arabic.lexicon import STEM, Word, kinds_of, lexicon
+from rasid.arabic.lexicon import Word, kinds_of, lexicon, prefetch_kinds
 from rasid.arabic.stems import article_length, last_letters, light_stem
 from rasid.compiled import kernel, tight_kernel
 
 SHORT_SENTENCE = 8
 LONG_SENTENCE = 30
 RICHNESS_SPAN = 50
-_BATCH_CHARS, _TEXT_OVERHEAD = 1 << 18, 256
+_BATCH_CHARS, _TEXT_OVERHEAD = 1 << 20, 256
 _RECENT_SLOTS = 1024
 _SPACE, _FATHA, _BARE_ALEF, _MAQSURA = ord(" "), ord("\u064e"), ord("ا"), ord("ى")
 _ENDING_IN_YEH = (pack("في"), pack("وفي"), pack("التي"), pack("الذي"))
-_ALEF, _WAW, _YEH = pack("ا"), pack("و"), pack("ي")
+_ALEF, _GLIDES = pack("ا"), 1 << pack("و") | 1 << pack("ي")
 _FOREIGN = 1 << 62  # keeps the keys of other scripts apart from packed Arabic
 _NUMBER = _FOREIGN | 1
 
@@ -88,7 +89,8 @@ def scan(texts: Sequence[str], titles: Sequence[str | None] | None = None) -> Sc
     bounds, title_ends = np.zeros(len(texts) + 1, np.int64), np.zeros(len(texts), np.int64)
     char_counts, kind_counts, totals = (np.zeros((len(texts), n), np.int32) for n in (_CHARS, _KINDS, _TOTALS))
     out = Scan(chars, edges, bounds, title_ends, words, stems, kinds, starts, ends, char_counts, kind_counts, totals)
-    _scan_batch(out, lexicon())
+    packed = np.empty((np.diff(edges).max(initial=0), 2), np.int64)
+    _scan_batch(out, lexicon(), packed, np.full(_RECENT_SLOTS, -1, np.int64))
     words, stems, kinds, starts, ends = (row[: bounds[-1]] for row in tokens)
     return out._replace(words=words, stems=stems, kinds=kinds, starts=starts, ends=ends)
 
@@ -123,17 +125,18 @@ def _irregular(chars: NDArray[np.uint32], edges: NDArray[np.int64]) -> NDArray[n
     return found
 
 
-@kernel
-def _scan_batch(out: Scan, table: NDArray[np.int64]) -> None:
-    recent = np.full(_RECENT_SLOTS, -1, np.int64)
-    token, edges = 0, out.edges
-    for text in range(len(out.title_ends)):
-        token = _scan_text(out, text, edges[2 * text], edges[2 * text + 1], token, table)
-        out.title_ends[text] = token
-        out.char_counts[text], out.totals[text] = 0, 0
-        token = _scan_text(out, text, edges[2 * text + 1], edges[2 * text + 2], token, table)
-        out.bounds[text + 1] = token
-        _count_tokens(out, text, recent)
+@tight_kernel
+def _scan_batch(out: Scan, table: HashTable, packed: NDArray[np.int64], recent: NDArray[np.int64]) -> None:
+    token = 0
+    for part in range(len(out.edges) - 1):
+        text, first = part // 2, token
+        token = _scan_part(out, part, first, table, packed)
+        _add_listed_kinds(out, first, token, table, packed)
+        if part % 2:
+            out.title_ends[text], out.bounds[text + 1] = first, token
+            _count_tokens(out, text, recent)
+        else:
+            out.char_counts[text], out.totals[text] = 0, 0
 
 
 @kernel
@@ -148,17 +151,20 @@ def _class_of(char: int) -> int:
 
 
 @tight_kernel
-def _scan_text(out: Scan, text: int, at: int, end: int, token: int, table: NDArray[np.int64]) -> int:
-    """Append the tokens of `chars[at:end]` from index `token` on, and return the next free index."""
-    chars, counts, totals = out.chars, out.char_counts[text], out.totals[text]
-    sentence_start = line_start = token
+def _scan_part(out: Scan, part: int, first: int, table: HashTable, packed: NDArray[np.int64]) -> int:
+    """Append the tokens of a title or a body from index `first` on, and return the next free index.
+
+    `packed` gets the word and the stem of each.
+    """
+    chars, counts, totals = out.chars, out.char_counts[part // 2], out.totals[part // 2]
+    at, end = int(out.edges[part]), int(out.edges[part + 1])
+    token = sentence_start = line_start = first
     while at < end:
         start, kind = at, _class_of(_char(chars, at))
         if kind <= Char.PERSIAN_URDU:
             at, head, word, length = _arabic_word(chars, at, counts, totals)
             stem = light_stem(head, word, length)
-            kinds = Word.ARABIC | kinds_of(table, word) | kinds_of(table, stem | STEM)
-            kinds |= Word.DEFINITE * (article_length(head, word, length) > 0 and not kinds & Word.STOP)
+            kinds = Word.ARABIC | Word.DEFINITE * (article_length(head, word, length) > 0)
         elif Char.LATIN <= kind <= Char.OTHER_LETTER:
             at, word = _run(chars, at, counts, Char.LATIN, Char.OTHER_LETTER)
             stem, kinds = word, int(Word.LATIN.value)
@@ -175,9 +181,11 @@ def _scan_text(out: Scan, text: int, at: int, end: int, token: int, table: NDArr
                 sentence_start = token if kind <= Char.EXCLAMATION else sentence_start
                 line_start = token if kind == Char.NEWLINE else line_start
             continue
-        place = np.uint32(token)
+        place, row = np.uint32(token), np.uint32(token - first)
+        prefetch_kinds(table, mix(word), mix(stem))
         out.words[place], out.stems[place], out.kinds[place] = mix(word), mix(stem), kinds
         out.starts[place], out.ends[place] = start, at
+        packed[row, 0], packed[row, 1] = word, stem
         token += 1
         if _char(chars, at) == _SPACE:  # It usually is, and this saves a turn of the loop.
             counts[Char.SPACE.value] += 1
@@ -185,28 +193,38 @@ def _scan_text(out: Scan, text: int, at: int, end: int, token: int, table: NDArr
     return token
 
 
+@tight_kernel
+def _add_listed_kinds(out: Scan, first: int, end: int, table: HashTable, packed: NDArray[np.int64]) -> None:
+    """This is a pass of its own, so that the lexicon's rows have had time to reach the cache."""
+    words, stems, kinds = out.words[first:end], out.stems[first:end], out.kinds[first:end]
+    for token in range(len(kinds)):
+        listed = kinds_of(table, packed[token, 0], packed[token, 1], int(words[token]), int(stems[token]))
+        kinds[token] = (kinds[token] | listed) & ~(Word.DEFINITE * (listed & Word.STOP != 0))
+
+
 @kernel
 def _arabic_word(
     chars: NDArray[np.uint32], at: int, counts: NDArray[np.int32], totals: NDArray[np.int32]
 ) -> tuple[int, int, int, int]:
     """Read a word: where it ends, its first three letters, its last twelve, and how many it has."""
-    packed = head = length = diphthongs = 0
-    after_a = False
-    kind = _class_of(_char(chars, at))
+    packed = head = length = diphthongs = glides = 0  # `glides` has a bit for each letter that would end a diphthong
+    char = _char(chars, at)
+    kind = _class_of(char)
     while kind <= Char.INVISIBLE:
         counts[kind] += 1
         if kind <= Char.PERSIAN_URDU:
-            letter = int(LETTERS[_char(chars, at)])
+            letter = int(LETTERS[char])
             packed = packed << LETTER_BITS | letter
             length += 1
             head = packed if length == 3 else head
-            diphthongs += after_a & ((letter == _WAW) | (letter == _YEH))
-            after_a = letter == _ALEF
+            diphthongs += glides >> letter & 1
+            glides = _GLIDES if letter == _ALEF else 0
         else:
-            after_a |= chars[at] == _FATHA
+            glides = _GLIDES if char == _FATHA else glides
             totals[Total.EARLY_NUNATION] += kind == Char.NUNATION and chars[at + 1] == _BARE_ALEF
         at += 1
-        kind = _class_of(_char(chars, at))
+        char = _char(chars, at)
+        kind = _class_of(char)
     totals[Total.DIPHTHONGS] += diphthongs
     totals[Total.DOTLESS_YEH] += _char(chars, at - 1) == _MAQSURA and packed in _ENDING_IN_YEH
     return at, head, last_letters(packed, length), length
@@ -254,7 +272,7 @@ def _count_tokens(out: Scan, text: int, recent: NDArray[np.int64]) -> None:
     for bit in range(_KINDS):
         total = np.uint32(0)
         for token in range(len(kinds)):
-            total += np.uint32(kinds[token] >> bit & 1)
+            total = np.uint32(total + (kinds[token] & np.uint32(1 << bit) != 0))
         out.kind_counts[text, bit] = total
     repeats = 0
     for token in range(first, end):

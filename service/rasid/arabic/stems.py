@@ -1,7 +1,7 @@
 """Light stems: a word less its article, attached particles, pronoun and ending.
 
 Words are packed numbers (`letters.pack`), so an affix is tested with a shift and a mask. A number holds a word's
-last twelve letters, which is room for any stem.
+last twelve letters, which is room for any stem. Conditions are multiplied in, since a branch would be mispredicted.
 """
 
 import numpy as np
@@ -51,9 +51,8 @@ def last_letters(packed: int, count: int) -> int:
 @kernel
 def article_length(head: int, packed: int, length: int) -> int:
     """How many first letters are the article with its particles; `head` is the word's first three letters."""
-    article = int(_ARTICLE[head])
-    if length - article < 2:
-        return 0
+    article = int(_ARTICLE[np.uint32(head)])
+    article *= length - article >= 2
     if article == 4 and length - 4 < MAX_LETTERS and last_letters(packed >> LETTER_BITS * (length - 4), 1) != _LAM:
         return 0
     return article
@@ -63,9 +62,9 @@ def article_length(head: int, packed: int, length: int) -> int:
 def light_stem(head: int, packed: int, length: int) -> int:
     """The packed stem of a word of `length` letters, whose first three are `head`."""
     article = article_length(head, packed, length)
-    conjunction = int(article == 0 and length > SHORTEST and head >> 2 * LETTER_BITS == _WAW)
+    conjunction = int((article == 0) & (length > SHORTEST) & (head >> 2 * LETTER_BITS == _WAW))
     length -= article + conjunction
-    pronoun = 0 if article else _suffix_length(int(_PRONOUN[last_letters(packed, 3)]), length)
+    pronoun = _suffix_length(int(_PRONOUN[last_letters(packed, 3)]), length) * (article == 0)
     packed, length = packed >> LETTER_BITS * pronoun, length - pronoun
     ending = _suffix_length(int(_ENDING[last_letters(packed, 3)]), length)
     return last_letters(packed >> LETTER_BITS * ending, length - ending)
