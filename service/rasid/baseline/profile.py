@@ -11,11 +11,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.arabic.features import FEATURES, LENGTH, features
-from rasid.arabic.hash_table import HashTable
+from rasid.arabic.hash_table import HashTable, prefetch_slot
 from rasid.arabic.lexicon import Word
 from rasid.arabic.scan import Scan
 from rasid.baseline.vocabulary import TERMS, TOP_WEIGHT, TermTable, term_of, vocabulary
 from rasid.compiled import kernel, tight_kernel
+from rasid.prefetch import prefetch
 
 STYLE = len(FEATURES)
 MAX_TERMS = 256  # bounds the size of a window, and is all the distinct words of most articles
@@ -94,9 +95,11 @@ def _collect(
     stride, count = 1 + (end - first) // _SAMPLE_TOKENS, 0
     for phase in range(stride):
         for token in range(first + phase, end, stride):
-            term = term_of(listed, int(words[token]))
-            content = kinds[token] & Word.STOP == 0
-            terms[count], tokens[count] = term, token
+            prefetch_slot(listed, words[np.uint32(token)])
+        for token in range(first + phase, end, stride):
+            term = np.uint32(term_of(listed, int(words[np.uint32(token)])))
+            content = kinds[np.uint32(token)] & Word.STOP == 0
+            terms[np.uint32(count)], tokens[np.uint32(count)] = term, token
             count += int(content & (uses[term] == 0))
             uses[term] += content & (uses[term] < TOP_WEIGHT)
             if count == MAX_TERMS:
@@ -122,9 +125,11 @@ def _heaviest_first(terms: NDArray[np.uint16], tokens: NDArray[np.int64], ranks:
 @tight_kernel
 def _spell(scanned: Scan, tokens: NDArray[np.int64], letters: NDArray[np.uint32], at: int) -> int:
     for token in tokens:
+        prefetch(scanned.chars, scanned.starts[token])
+    for token in tokens:
         start = int(scanned.starts[token])
         for char in range(start, min(int(scanned.ends[token]), start + _LONGEST_SPELLING)):
-            letters[at] = scanned.chars[char]
+            letters[np.uint32(at)] = scanned.chars[np.uint32(char)]
             at += 1
         letters[at] = _SPACE
         at += 1
