@@ -94,7 +94,7 @@ def shortlists(scanned: Scan, sentences: Sentences, words: Words) -> Shortlists:
     """The most doubtful stretches of each text. The time is linear in the length of the texts."""
     shape = len(scanned.title_ends), SHORTLIST
     out = Shortlists(np.zeros((*shape, 2), np.int64), np.zeros((*shape, _FEATURES), np.float32))
-    sums = room_for(int(np.diff(scanned.bounds).max(initial=0)))
+    sums = room_for(scanned, words)
     _fill(scanned, sentences, words, sums, np.empty(SHORTLIST), np.empty((2, WIDTH), np.int32), out)
     return out
 

@@ -8,7 +8,18 @@ from numpy.typing import NDArray
 
 from rasid.arabic.lexicon import Word
 from rasid.arabic.scan import Scan
-from rasid.checks.coherence.words import LISTED, STEPS, WIDTH, Words, add_topics, compare, term_of, weight_of
+from rasid.checks.coherence.words import (
+    LISTED,
+    STEPS,
+    WIDTH,
+    Words,
+    add_topics,
+    compare,
+    prefetch_topic,
+    term_of,
+    terms_of,
+    weight_of,
+)
 from rasid.compiled import kernel, tight_kernel
 
 _TITLE_WORDS = 32  # that are read, so that the time is linear in the length of the text
@@ -131,8 +142,9 @@ def _uses(text: NDArray[np.uint32], stem: np.uint32, previous: np.uint32) -> tup
 
 @kernel
 def _topic(stems: NDArray[np.uint32], words: Words, terms: NDArray[np.uint32], out: NDArray[np.int32]) -> None:
+    terms_of(words.slots, stems, terms)
     for at in range(len(stems)):
-        terms[at] = term_of(words.slots, stems[at])
+        prefetch_topic(words.vectors, terms[at])
     for axis in range(WIDTH):
         out[axis] = 0
     add_topics(out, words.vectors, terms[: len(stems)])

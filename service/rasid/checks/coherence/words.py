@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.arabic.scan import Scan
-from rasid.compiled import kernel
+from rasid.compiled import kernel, tight_kernel
+from rasid.prefetch import prefetch
 
 LISTED = 1 << 15  # stems that have a term of their own; all others are hashed into as many more terms
 TERMS = 2 * LISTED
@@ -54,6 +55,13 @@ def term_of(slots: NDArray[np.uint32], stem: int) -> np.uint32:
     return np.uint32(entry & SLOT_MASK if (entry ^ stem) >> SLOT_BITS == 0 else LISTED + (stem >> SLOT_BITS))
 
 
+@tight_kernel
+def terms_of(slots: NDArray[np.uint32], stems: NDArray[np.uint32], out: NDArray[np.uint32]) -> None:
+    """The same for many."""
+    for at in range(len(stems)):
+        out[at] = term_of(slots, stems[at])
+
+
 @kernel
 def weight_of(rarity: NDArray[np.uint8], term: np.uint32) -> int:
     """How much it means that two parts of an article share a term, in steps."""
@@ -81,6 +89,20 @@ def genre_keys(scanned: Scan, token: int) -> tuple[np.uint32, ...]:
 @kernel
 def _key(value: np.uint32) -> np.uint32:
     return np.uint32(np.uint32(value * np.uint32(0x9E3779B1)) >> 32 - GENRE_BITS)
+
+
+@tight_kernel
+def genres_of(scanned: Scan, genre: NDArray[np.int8], out: NDArray[np.int16]) -> None:
+    """The sum of each token's genre weights."""
+    for token in range(len(out)):
+        word, stem, head, tail, mark = genre_keys(scanned, token)
+        out[token] = genre[word] + genre[stem] + genre[head] + genre[tail] + genre[mark]
+
+
+@kernel
+def prefetch_topic(vectors: NDArray[np.int8], term: np.uint32) -> None:
+    """Start to bring a term's vector into the cache, ahead of `add_topics`. An unlisted term asks for some other."""
+    prefetch(vectors, (term & LISTED - 1) * WIDTH)
 
 
 @kernel
