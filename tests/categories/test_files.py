@@ -33,9 +33,10 @@ def test_a_stored_model_keeps_its_verdicts(name):
     """Users keep their models: if this fails, raise `storage.FORMAT` rather than write these files again."""
     stored = json.loads((DATA / "verdicts.json").read_text(encoding="utf-8"))
     model = load_model(DATA / f"{name}.model")
-    labels, confidence = model.predict(scan([each["text"] for each in stored]))
-    assert [model.labels[label] for label in labels] == [each[name][0] for each in stored]
-    assert confidence == pytest.approx([each[name][1] for each in stored], abs=1e-4)
+    scanned = scan([each["text"] for each in stored])
+    assert [category.label for category in model.categorise(scanned)] == [each[name][0] for each in stored]
+    assert model.classifier.predict(scanned)[1] == pytest.approx([each[name][1] for each in stored], abs=1e-4)
+    assert storage.encode(model.classifier, model.name.split("-")[0]) == (DATA / f"{name}.model").read_bytes()
 
 
 def test_the_bundled_model_is_small_and_is_the_one_on_its_card():
@@ -47,8 +48,10 @@ def test_the_bundled_model_is_small_and_is_the_one_on_its_card():
 
 def test_a_models_name_follows_its_content(model, tmp_path):
     family = model.name.split("-")[0]
-    assert save_model(model, family, tmp_path / "a").name == model.name
-    assert save_model(replace(model, calibration=ConfidenceCurve(2.0)), family, tmp_path / "a").name != model.name
+    assert save_model(model.classifier, family, tmp_path / "a").name == model.name
+    curve = "label_curve" if family == "news" else "calibration"
+    changed = replace(model.classifier, **{curve: ConfidenceCurve(2.0)})
+    assert save_model(changed, family, tmp_path / "a").name != model.name
     assert [path.name for path in tmp_path.iterdir()] == ["a"]
 
 
@@ -89,12 +92,28 @@ def test_an_oversized_file_is_refused(tmp_path, monkeypatch):
     ],
 )
 def test_contents_that_compiled_code_cannot_trust_are_refused(tmp_path, change):
-    model = load_model(DATA / "dbn-1.model")
+    model = load_model(DATA / "dbn-1.model").classifier
     assert "is damaged" in refusal(tmp_path / "bad.model", storage.encode(replace(model, **change(model)), "dbn"))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda m: {"rows": m.rows[:-1]},
+        lambda m: {"rows": m.rows[:, :32]},
+        lambda m: {"rows": m.rows.astype(np.float32)},
+        lambda m: {"style_weights": m.style_weights[1:]},
+        lambda m: {"scales": m.scales * np.nan},
+        lambda m: {"topic_curve": ConfidenceCurve(noise=2.0)},
+    ],
+)
+def test_the_same_holds_for_the_bundled_format(tmp_path, bundled, change):
+    damaged = replace(bundled.classifier, **change(bundled.classifier))
+    assert "is damaged" in refusal(tmp_path / "bad.model", storage.encode(damaged, "news"))
 
 
 def test_a_missing_file_or_folder_is_named(tmp_path):
     with pytest.raises(RasidError, match=r"Cannot read the model .*absent"):
         load_model(tmp_path / "absent")
     with pytest.raises(RasidError, match=r"Cannot write the model .*absent"):
-        save_model(load_model(DATA / "linear-1.model"), "linear", tmp_path / "absent" / "a")
+        save_model(load_model(DATA / "linear-1.model").classifier, "linear", tmp_path / "absent" / "a")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from rasid import sample
 from rasid.arabic.scan import scan
-from rasid.categories.model import load_model
+from rasid.categories.taxonomy import GENRES, LABELS_OF, TOPICS
 
 TEXTS = [sample.article(Random(seed), desk, 60) for seed in range(5) for desk in sample.DESKS]
 MARKS = [*map(chr, range(0x64B, 0x653)), "\u0670", "\u0640"]
@@ -29,14 +29,20 @@ RESPELLINGS = {
 }
 
 
+def scores_of(model, texts, titles=None):
+    scores = model.classifier.scores(scan(texts, titles))
+    return np.hstack(scores) if isinstance(scores, tuple) else scores
+
+
 @given(text=st.sampled_from(TEXTS), seed=st.integers(0, 2**32), rate=st.floats(0, 1))
 def test_diacritics_and_tatweel_change_no_score(model, text, seed, rate):
     random = Random(seed)
     marked = "".join(
-        c + "".join(random.choices(MARKS, k=random.randint(1, 3) * (random.random() < rate))) for c in text
+        c + "".join(random.choices(MARKS, k=random.randint(1, 3) * (c.isalpha() and random.random() < rate)))
+        for c in text
     )
     stripped = text.translate(dict.fromkeys(map(ord, MARKS)))
-    scores = model.scores(scan([text, marked, stripped], [text, marked, stripped]))
+    scores = scores_of(model, [text, marked, stripped], [text, marked, stripped])
     assert (scores == scores[0]).all()
 
 
@@ -44,32 +50,60 @@ def test_diacritics_and_tatweel_change_no_score(model, text, seed, rate):
 def test_other_spellings_change_no_score(model, name):
     respelt = list(map(RESPELLINGS[name], TEXTS))
     assert respelt != TEXTS
-    assert np.array_equal(model.scores(scan(respelt)), model.scores(scan(TEXTS)))
+    assert np.array_equal(scores_of(model, respelt), scores_of(model, TEXTS))
 
 
 def test_a_score_does_not_depend_on_the_batch(model):
-    assert np.array_equal(np.vstack([model.scores(scan([text])) for text in TEXTS]), model.scores(scan(TEXTS)))
+    assert np.array_equal(np.vstack([scores_of(model, [text]) for text in TEXTS]), scores_of(model, TEXTS))
 
 
-def test_any_text_gets_a_probability(model):
-    _, confidence = model.predict(scan(["", "في من", "only Latin", "الفريق " * 70_000]))
-    assert ((1 / len(model.labels) <= confidence) & (confidence <= 1)).all()
-    assert len(model.predict(scan([]))[0]) == 0
+def test_any_text_gets_a_whole_category(model):
+    texts = ["", "في من", "only Latin", "الفريق " * 70_000, "قال"]
+    for category in model.categorise(scan(texts, [None, "", "title", None, "عنوان " * 5000])):
+        assert 1 / len(model.labels) <= category.confidence <= 1
+        assert 1 / len(TOPICS) <= category.topic_confidence <= 1
+        assert category.label in model.labels and category.topic in TOPICS and category.genre in GENRES
+    assert model.categorise(scan([])) == []
+
+
+def test_topic_and_genre_always_come_from_the_bundled_model(model, bundled):
+    given, expected = (
+        [(c.topic, c.topic_confidence, c.genre) for c in m.categorise(scan(TEXTS))] for m in (model, bundled)
+    )
+    assert given == expected
+
+
+def test_the_bundled_label_agrees_with_the_topic_even_for_mixed_texts(bundled):
+    random, words = Random(0), " ".join(TEXTS).split()
+    categories = bundled.categorise(
+        scan([" ".join(random.choices(words, k=random.randrange(12))) for _ in range(3000)])
+    )
+    assert len({category.topic for category in categories}) > 10
+    assert all(category.label in LABELS_OF[category.topic] for category in categories)
 
 
 @pytest.mark.parametrize(
-    ("topic", "text"),
+    ("topic", "label", "text"),
     [
-        ("politics", "صوت البرلمان على حجب الثقة عن الحكومة بعد انسحاب حزبين من الائتلاف"),
-        ("economy", "رفع البنك المركزي سعر الفائدة لكبح التضخم فتراجعت الأسهم"),
-        ("sport", "تأهل المنتخب إلى نهائي الكأس بهدفين في الشوط الثاني"),
-        ("culture", "صدرت للشاعر رواية أولى يستعيد فيها ذاكرة المسرح في مدينته"),
-        ("technology", "يسد التحديث الجديد ثغرة في متصفح الهواتف الذكية"),
-        ("health", "ينصح الأطباء مرضى السكري بفحص الكلى قبل تغيير الدواء"),
-        ("religion", "بين الفقهاء أحكام الزكاة والصيام من القرآن وسنة النبي"),
-        ("society", "أوقفت الشرطة عصابة لسرقة المنازل بعد شكاوى من أهالي الحي"),
+        ("politics", "politics", "صوت البرلمان على حجب الثقة عن الحكومة بعد انسحاب حزبين من الائتلاف"),
+        ("conflict", "politics", "قصفت المدفعية مواقع المسلحين وتواصلت الاشتباكات على الجبهة"),
+        ("economy", "economy", "رفع البنك المركزي سعر الفائدة لكبح التضخم فتراجعت الأسهم"),
+        ("sport", "sport", "تأهل المنتخب إلى نهائي الكأس بهدفين في الشوط الثاني"),
+        ("arts", "culture", "صدرت للشاعر رواية أولى يستعيد فيها ذاكرة المسرح في مدينته"),
+        ("science", "technology", "يسد التحديث الجديد ثغرة في متصفح الهواتف الذكية"),
+        ("health", "health", "ينصح الأطباء مرضى السكري بفحص الكلى قبل تغيير الدواء"),
+        ("religion", "religion", "بين الفقهاء أحكام الزكاة والصيام من القرآن وسنة النبي"),
+        ("crime", "society", "أوقفت الشرطة عصابة لسرقة المنازل بعد شكاوى من أهالي الحي"),
+        ("disaster", "society", "انتشلت فرق الإنقاذ ناجين من تحت الأنقاض بعد الزلزال"),
+        ("education", "society", "يبدأ تلاميذ المدارس الثانوية امتحانات آخر العام الدراسي"),
+        ("weather", "society", "تتوقع الأرصاد طقسا غائما وأمطارا رعدية وانخفاضا في الحرارة"),
+        ("society", "society", "تكفل الجمعية الخيرية الأيتام والأرامل وترعى المسنين"),
+        ("environment", None, "يهدد التلوث والنفايات البلاستيكية السلاحف في المحمية"),
+        ("labour", None, "أعلنت النقابة إضراب العمال احتجاجا على تأخر الأجور"),
+        ("lifestyle", None, "المقادير: ملعقة زبدة وكوب طحين، ويقدم الطبق ساخنا مع القهوة"),
+        ("human_interest", None, "تلقى العريس التهاني في حفل زفافه بين أقاربه وأصدقائه"),
     ],
 )
-def test_the_bundled_model_knows_each_topic(topic, text):
-    model = load_model()
-    assert model.labels[model.predict(scan([text]))[0][0]] == topic
+def test_the_bundled_model_knows_each_topic(bundled, topic, label, text):
+    (category,) = bundled.categorise(scan([text]))
+    assert (category.topic, category.label) == (topic, label or category.label)

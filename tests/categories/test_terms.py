@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from rasid.arabic.scan import scan
 from rasid.categories.routing import route
-from rasid.categories.terms import Counting, Vectors, TermIndex, all_keys
+from rasid.categories.terms import Counting, TermIndex, Vectors, all_keys
 
 
 def vectors(text, counting):

@@ -1,6 +1,6 @@
 """Prints the tables of docs/training.md, and the model card's figures for unseen outlets.
 
-python -m tests.training.compare CORPORA [peers] [stages] [unseen]
+python -m tests.training.compare CORPORA [peers] [stages] [unseen] [topics]
 """
 
 import sys
@@ -22,7 +22,8 @@ from rasid.training.corpus import build_corpus
 from rasid.training.evaluation import assign_folds
 from rasid.training.jindal.method import Stages, train_networks
 from rasid.training.linear import fit_linear
-from tests.training.measures import al_jazeera, unseen_outlets
+from rasid.training.news.corpora import read_all
+from tests.training.measures import al_jazeera, bundled_topics, unseen_outlets, unseen_topics
 
 FOLDS = 10
 STAGES = {
@@ -36,12 +37,28 @@ STAGES = {
 }
 
 
+def plain(title, text):
+    return " ".join(bare(f"{title or ''} {text}").split())
+
+
+def fasttext_labels(texts, labels, tested):
+    """The labels that fastText gives to `tested`, when it is trained on `texts`."""
+    import fasttext
+
+    with tempfile.TemporaryDirectory() as folder:
+        path, order = Path(folder, "examples.txt"), np.random.default_rng(0).permutation(len(texts))
+        path.write_text("".join(f"__label__{labels[row]} {texts[row]}\n" for row in order), encoding="utf-8")
+        # With one thread, fastText stops with "Encountered NaN".
+        model = fasttext.train_supervised(str(path), lr=1.0, epoch=50, minCount=2, thread=12, verbose=0)
+    return [best.removeprefix("__label__") for (best,) in model.predict(list(tested))[0]]
+
+
 class Trial:
     """The same folds for every method. A method maps a mask of training rows to its labels for the other rows."""
 
     def __init__(self, examples):
         self.corpus = build_corpus(examples)
-        self.texts = np.array([" ".join(bare(f"{each.title} {each.text}").split()) for each in examples], object)
+        self.texts = np.array([plain(each.title, each.text) for each in examples], object)
         self.folds = assign_folds(self.corpus, FOLDS, seed=0)
         self.clusters = []
 
@@ -61,16 +78,7 @@ class Trial:
         return lambda rows: pipeline.fit(self.texts[rows], self.corpus.targets[rows]).predict(self.texts[~rows])
 
     def fasttext(self, rows):
-        import fasttext
-
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "examples.txt")
-            order = np.random.default_rng(0).permutation(np.flatnonzero(rows))
-            lines = (f"__label__{self.corpus.targets[row]} {self.texts[row]}\n" for row in order)
-            path.write_text("".join(lines), encoding="utf-8")
-            # With one thread, fastText stops with "Encountered NaN".
-            model = fasttext.train_supervised(str(path), lr=1.0, epoch=50, minCount=2, thread=12, verbose=0)
-        return [int(best.removeprefix("__label__")) for (best,) in model.predict(list(self.texts[~rows]))[0]]
+        return list(map(int, fasttext_labels(self.texts[rows], self.corpus.targets[rows], self.texts[~rows])))
 
     def linear(self, rows):
         return fit_linear(self.corpus.only(rows), 0).predict(self.corpus.only(~rows))[0]
@@ -111,8 +119,24 @@ def unseen(corpora):
         )
 
 
+def topics(corpora):
+    taught = read_all(corpora)
+
+    def fasttext_topics(articles):
+        tested, columns = [plain(row["title"], row["text"]) for row in articles], []
+        for task in "topic", "genre":
+            known = [each for each in taught if getattr(each, task)]
+            texts, labels = [plain(each.title, each.text) for each in known], [getattr(each, task) for each in known]
+            columns.append(fasttext_labels(texts, labels, tested))
+        return list(zip(*columns, strict=True))
+
+    for name, method in ("Rasid", bundled_topics), ("fastText", fasttext_topics):
+        for figure, value in unseen_topics(corpora, method).items():
+            print(f"{name}, {figure}: {value:.3f}")
+
+
 if __name__ == "__main__":
-    sections = {section.__name__: section for section in (peers, stages, unseen)}
+    sections = {section.__name__: section for section in (peers, stages, unseen, topics)}
     if len(sys.argv) < 2 or not set(sys.argv[2:]) <= set(sections):
         sys.exit(__doc__)
     for name in sys.argv[2:] or sections:

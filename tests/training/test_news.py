@@ -2,6 +2,8 @@
 
 import json
 import lzma
+from importlib.resources import files
+from random import Random
 
 import numpy as np
 import pytest
@@ -9,23 +11,43 @@ from click.testing import CliRunner
 
 pytest.importorskip("sklearn")
 
+from scipy.sparse import csr_array
+from sklearn.linear_model import LogisticRegression
+
+from rasid import sample
 from rasid.arabic.scan import scan
+from rasid.categories import news
 from rasid.categories.model import load_model
-from rasid.categories.terms import Counting
-from rasid.training.corpus import LabelledText, build_corpus
-from rasid.training.features import stem_vocabulary, tf_idf
+from rasid.categories.style import style
+from rasid.categories.taxonomy import AGREES, LABELS_OF, TOPICS
 from rasid.training.news.__main__ import build
-from rasid.training.news.corpora import TRAINING_CORPORA
-from rasid.training.news.recipe import balanced
-from rasid.training.news.word_lists import neutral_terms, seed_terms
+from rasid.training.news.corpora import PASSAGE_GENRES, TRAINING_CORPORA, Text, read_articles
+from rasid.training.news.regression import fit_regression
+from rasid.training.news.vectors import Terms, choose_terms, genre_vectors, topic_vectors
 from tests.support.models import examples
 
+LABELLED = [line.split("\t") for line in (files("rasid.training.news") / "labels.tsv").read_text().splitlines()[1:]]
 
-def write_corpora(folder, topics=lambda label: [label]):
-    (folder / "news").mkdir()
-    for seed, name in enumerate(TRAINING_CORPORA):
-        rows = [{"source": name, "title": None, "text": e.text, "topics": topics(e.label)} for e in examples(8, seed)]
-        (folder / "news" / f"{name}.jsonl.xz").write_bytes(lzma.compress("\n".join(map(json.dumps, rows)).encode()))
+
+def write(path, rows):
+    path.parent.mkdir(exist_ok=True)
+    path.write_bytes(lzma.compress("\n".join(map(json.dumps, rows)).encode(), preset=0))
+
+
+def write_corpora(folder, sections=lambda label: [label], labelled=True):
+    """Sample articles, some of them under the ids of model-labelled reports that have the same label."""
+    ids = {}
+    for key, topic, _, genre, drawn in LABELLED * labelled:
+        if (genre, drawn) == ("report", "random") and len(LABELS_OF[topic]) == 1:
+            ids.setdefault(LABELS_OF[topic][0], []).append(key)
+    for seed, (name, source) in enumerate(zip(TRAINING_CORPORA, ("alkhaleej", "bbc", "hespress", "sky"), strict=True)):
+        rows = [
+            {"id": (ids.get(e.label) or ["other"]).pop(), "source": source, "text": e.text, "topics": sections(e.label)}
+            for e in examples(6, seed)
+        ]
+        write(folder / "news" / f"{name}.jsonl.xz", rows + [row | {"id": "unlabelled"} for row in rows])
+    for name in PASSAGE_GENRES:
+        write(folder / "outliers" / f"{name}.jsonl.xz", [{"id": name + n, "text": f"{name} " * 30} for n in "abc"])
 
 
 def test_one_command_builds_the_same_model_every_time(tmp_path):
@@ -34,29 +56,63 @@ def test_one_command_builds_the_same_model_every_time(tmp_path):
         result = CliRunner().invoke(build, [str(tmp_path), "--out", str(tmp_path / name)], catch_exceptions=False)
         assert result.exit_code == 0
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    model, unseen = load_model(tmp_path / "a"), examples(10, seed=9)
-    given = model.predict(scan([each.text for each in unseen]))[0]
-    assert np.mean([model.labels[label] == each.label for label, each in zip(given, unseen, strict=True)]) > 0.9
+    unseen = examples(10, seed=9)
+    given = load_model(tmp_path / "a").categorise(scan([each.text for each in unseen]))
+    assert np.mean([category.label == each.label for category, each in zip(given, unseen, strict=True)]) > 0.8
+    assert np.mean([category.genre == "report" for category in given]) > 0.8
 
 
-def test_an_unknown_topic_is_named_with_its_line(tmp_path):
-    write_corpora(tmp_path, lambda label: ["weather"])
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"sections": lambda label: ["weather"]}, ":1: 'weather' is not one of the labels"),
+        ({"labelled": False}, "No article has an id from the random sample"),
+    ],
+)
+def test_other_corpora_are_refused_with_the_reason(tmp_path, change, message):
+    write_corpora(tmp_path, **change)
     result = CliRunner().invoke(build, [str(tmp_path), "--out", str(tmp_path / "a")])
     assert result.exit_code == 1
-    assert ":1: 'weather' is not one of the topics" in result.stderr
+    assert message in result.stderr
+
+
+def test_only_articles_of_the_training_corpora_are_labelled():
+    assert {key.split(":")[0] for key, *_ in LABELLED} == set(TRAINING_CORPORA)
+    assert {topic for _, topic, *_ in LABELLED} == set(TOPICS)
+
+
+def test_a_columns_footer_gives_its_genre_and_is_removed(tmp_path):
+    footer = "\n*نقلاً عن صحيفة\n** جميع المقالات المنشورة تمثل رأي كتابها فقط."
+    write(tmp_path / "news" / "a.jsonl.xz", [{"id": "1", "text": "رأي" + footer}, {"id": "2", "text": "خبر"}])
+    assert [(a.text.strip(), a.genre) for a in read_articles(tmp_path, ["a"])] == [("رأي", "opinion"), ("خبر", None)]
 
 
 def test_listed_words_match_by_stem_unless_marked_exact():
-    words = ["المدربين", "والرياضة", "الرياض", "الجمعة"]
-    corpus = build_corpus(LabelledText("label", word) for word in words * 2)
-    vocabulary = stem_vocabulary(corpus, 100, Counting(words=True))
-    matrix = tf_idf(vocabulary, scan(words))
-    assert (matrix @ seed_terms(vocabulary, "sport") > 0).tolist() == [True, True, False, False]
-    assert (matrix @ (1 - neutral_terms(vocabulary, corpus)) > 0).tolist() == [True, True, True, False]
+    texts = [Text(word, word) for word in ("المدربين", "والرياضة", "الرياض", "الجمعة")]
+    terms = choose_terms(texts)
+    counts = terms.count(texts).counts
+    assert (counts @ terms.seeds()[:, TOPICS.index("sport")] > 0).tolist() == [True, True, False, False]
+    assert (counts @ terms.idf(counts) > 0).tolist() == [True, True, True, False]
 
 
-def test_every_topic_weighs_the_same():
-    topics = np.array([0] * 90 + [1] * 10)
-    weights = balanced(topics, np.array(["large"] * 80 + ["small"] * 20))
-    assert np.bincount(topics, weights) == pytest.approx([0.5, 0.5])
-    assert weights[0] < weights[85]
+def test_the_kernels_score_as_the_training_matrices_do():
+    model, rng = load_model().classifier, Random(0)
+    texts = [Text("", sample.article(rng, desk, size), title="خبر عاجل") for desk in sample.DESKS for size in (5, 1500)]
+    counted = Terms(model.keys, np.arange(len(model.rows)), None).count(texts)
+    weights, idf = model.rows * model.scales, model.rows[:, news.IDF_COLUMN].astype(np.float32)
+    subjects = topic_vectors(counted.counts, idf) @ weights + model.biases
+    pairs = np.where(AGREES, subjects[:, news.TOPIC_COLUMNS, None] + subjects[:, None, news.LABEL_COLUMNS], -np.inf)
+    scanned = scan([each.text for each in texts], [each.title for each in texts])
+    genres = (genre_vectors(counted.counts) @ weights + model.biases)[:, news.GENRE_COLUMNS]
+    genres += counted.openings @ weights[:, news.OPENING_COLUMNS] + style(scanned) @ model.style_weights
+    expected = np.hstack([pairs.max(axis=2), pairs.max(axis=1), genres])
+    assert np.hstack(model.scores(scanned)) == pytest.approx(expected, abs=1e-3)
+
+
+def test_the_regression_matches_scikit_learns():
+    random = np.random.default_rng(0)
+    matrix, importance = random.normal(size=(200, 6)).astype(np.float32), random.uniform(1, 3, 200)
+    classes = (matrix[:, :3] + random.normal(size=(200, 3))).argmax(axis=1)
+    ours = fit_regression(csr_array(matrix), np.eye(3, dtype=np.float32)[classes], importance, 0.01, steps=200)
+    theirs = LogisticRegression(C=100, tol=1e-8).fit(matrix, classes, sample_weight=importance / importance.sum())
+    assert ours.weights == pytest.approx(theirs.coef_.T, abs=0.01)

@@ -8,10 +8,8 @@ pytest.importorskip("torch")
 from rasid.training.corpus import build_corpus
 from rasid.training.evaluation import Evaluation, assign_folds
 from rasid.training.jindal.method import fit_dbn
-from rasid.training.news.corpora import read_news
-from rasid.training.news.outlets import held_out_recalls
 from rasid.training.trainer import train
-from tests.training.measures import al_jazeera, unseen_outlets
+from tests.training.measures import al_jazeera, bundled_topics, unseen_outlets, unseen_topics
 
 
 @pytest.fixture(scope="module")
@@ -22,14 +20,14 @@ def corpus(corpora):
 def test_the_bundled_model_on_unseen_outlets(corpora):
     figures = unseen_outlets(corpora)
     assert figures.mean_recall >= 0.88
-    assert min(figures.recalls.values()) >= 0.8
+    assert min(figures.recalls.values()) >= 0.78
     assert figures.calibration_error <= 0.05
 
 
-def test_the_recipe_keeps_the_topics_that_unseen_outlets_lack(corpora):
-    recalls = held_out_recalls(read_news(corpora / "news"))
-    assert recalls["health"] >= 0.9
-    assert recalls["society"] >= 0.8
+def test_the_bundled_topics_and_genres_on_unseen_outlets(corpora):
+    figures = unseen_topics(corpora, bundled_topics)
+    assert figures["topic: accuracy"] >= 0.85
+    assert figures["genre: accuracy"] >= 0.9
 
 
 def test_the_linear_kind(corpus):

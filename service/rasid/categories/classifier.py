@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from rasid.categories.network import Floats, Layer, forward
 from rasid.categories.routing import route
-from rasid.categories.terms import Tokens, TermIndex
+from rasid.categories.terms import TermIndex, Tokens
 
 
 class ConfidenceCurve(Struct, frozen=True):

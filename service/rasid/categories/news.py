@@ -21,8 +21,8 @@ from rasid.records import Category
 # A row is 64 signed bytes, one cache line. Its first half is weighed by TF-IDF, the next quarter by counts alone, and
 # the last quarter counts only for the words that open the body.
 ROW, _HALF, _QUARTER = 64, 32, 16
-TOPIC_COLUMNS = slice(0, len(TOPICS))
-LABEL_COLUMNS = slice(len(TOPICS), len(TOPICS) + len(LABELS))
+_FIRST_LABEL, _LABELS_END = len(TOPICS), len(TOPICS) + len(LABELS)
+TOPIC_COLUMNS, LABEL_COLUMNS = slice(0, _FIRST_LABEL), slice(_FIRST_LABEL, _LABELS_END)
 IDF_COLUMN = _HALF - 1
 GENRE_COLUMNS = slice(_HALF, _HALF + len(GENRES))
 OPENING_COLUMNS = slice(_HALF + _QUARTER, _HALF + _QUARTER + len(GENRES))
@@ -68,7 +68,7 @@ class NewsClassifier:
         table, rows = self._tables
         sums = _sum_rows(term_counts(scanned, table, len(rows)), rows) * self.scales + self.biases
         genres = sums[:, GENRE_COLUMNS] + sums[:, OPENING_COLUMNS] + _product(style(scanned), self.style_weights)
-        return NewsScores(*best_pairs(sums[:, TOPIC_COLUMNS], sums[:, LABEL_COLUMNS]), genres)
+        return NewsScores(*_best_pairs(sums), genres)
 
     def categorise(self, scanned: Scan) -> list[Category]:
         """Each text's category."""
@@ -96,8 +96,9 @@ class NewsClassifier:
 
 
 @kernel
-def best_pairs(topics: Floats, labels: Floats) -> tuple[Floats, Floats]:
+def _best_pairs(sums: Floats) -> tuple[Floats, Floats]:
     """For each topic and for each label, the highest sum of a pair that has it and agrees."""
+    topics, labels = sums[:, :_FIRST_LABEL], sums[:, _FIRST_LABEL:_LABELS_END]
     by_topic, by_label = np.full(topics.shape, -np.inf, np.float32), np.full(labels.shape, -np.inf, np.float32)
     for text in range(len(topics)):
         for pair in range(len(_PAIRS)):
@@ -124,12 +125,13 @@ def _product(left: Floats, right: Floats) -> Floats:
 @kernel
 def _sum_rows(found: TermCounts, rows: NDArray[np.int8]) -> Floats:
     """For each text, the weighted sum of its terms' rows. The topic's and the genre's weights each have length one."""
-    out = np.zeros((len(found.openings), ROW), np.float32)
+    out, sums = np.zeros((len(found.openings), ROW), np.float32), np.empty(ROW, np.float32)
     for text in range(len(out)):
         first, end = found.bounds[text], found.bounds[text + 1]
-        terms, counts, sums = found.terms[first:end], found.counts[first:end], out[text]
+        terms, counts = found.terms[first:end], found.counts[first:end]
         for at in range(len(terms)):
             prefetch(rows, terms[at] * ROW)
+        sums[:] = 0
         topic_squares = genre_squares = np.float32(_TINY)
         for at in range(len(terms)):
             term = terms[at]
@@ -137,13 +139,12 @@ def _sum_rows(found: TermCounts, rows: NDArray[np.int8]) -> Floats:
             genre_weight = GENRE_WEIGHT_OF_COUNT[counts[at]]
             topic_squares += topic_weight * topic_weight
             genre_squares += genre_weight * genre_weight
-            for column in range(_HALF):
-                sums[column] += topic_weight * np.float32(rows[term, column])
-            for column in range(_HALF, _HALF + _QUARTER):
-                sums[column] += genre_weight * np.float32(rows[term, column])
+            # One loop over the whole row, of a length that is no constant: the compiler vectorises only that.
+            for column in range(rows.shape[1]):
+                sums[column] += (topic_weight if column < _HALF else genre_weight) * np.float32(rows[term, column])
         for column in range(_HALF + _QUARTER):
-            sums[column] /= np.sqrt(topic_squares if column < _HALF else genre_squares)
+            out[text, column] = sums[column] / np.sqrt(topic_squares if column < _HALF else genre_squares)
         for term in found.openings[text]:
             for column in range(_HALF + _QUARTER, ROW):
-                sums[column] += np.float32(rows[term, column])
+                out[text, column] += np.float32(rows[term, column])
     return out

@@ -16,7 +16,7 @@ from rasid.compiled import kernel
 
 UNKNOWN = 0
 STEM_MARK = 0x5BD1E995  # keeps a stem's key apart from that of the word that is spelt the same
-MOST_TOKENS = 400  # what follows rarely changes a category, and this bounds the time
+MOST_TOKENS = 1000  # what follows rarely changes a category, and this bounds the time
 OPENING_TOKENS = 8  # of the body: a report opens with who said what, and a column does not
 _LEAD_TOKENS = 22  # about the title and the first line, which count three times
 _COUNTS = np.arange(MOST_TOKENS + 2 * _LEAD_TOKENS + 1, dtype=np.float32)

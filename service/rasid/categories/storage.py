@@ -12,7 +12,7 @@ import xxhash
 from msgspec import Meta, Struct
 from numpy.typing import NDArray
 
-from rasid.categories.classifier import ConfidenceCurve, Classifier
+from rasid.categories.classifier import Classifier, ConfidenceCurve
 from rasid.categories.network import Layer
 from rasid.categories.news import ROW, NewsClassifier
 from rasid.categories.style import STYLE_MEASURES
@@ -112,8 +112,10 @@ def _body(classifier: Classifier, family: str) -> _Body:
 
 
 def _news_body(news: NewsClassifier, family: str) -> _NewsBody:
-    keys, rows, scales, biases = map(_packed, (news.keys, news.rows, news.scales, news.biases))
-    return _NewsBody(family, keys, rows, scales, biases, _packed(news.style_weights), news.topic_curve, news.label_curve)
+    keys, rows, scales, biases = _packed(news.keys), _packed(news.rows), _packed(news.scales), _packed(news.biases)
+    return _NewsBody(
+        family, keys, rows, scales, biases, _packed(news.style_weights), news.topic_curve, news.label_curve
+    )
 
 
 def _read_labels(payload: bytes) -> tuple[str, Classifier]:

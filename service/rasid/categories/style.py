@@ -29,4 +29,5 @@ def style(scanned: Scan) -> Floats:
     )
     rates = np.hstack(counts) / (scanned.totals[:, Total.TOKENS, None] + _SMOOTHING)
     title = (scanned.title_ends - scanned.bounds[:-1])[:, None]
-    return np.hstack([np.sqrt(rates), (title > 0) & (title <= _SHORT_TITLE), title >= _LONG_TITLE], dtype=np.float32)
+    measures = np.hstack([np.sqrt(rates), (title > 0) & (title <= _SHORT_TITLE), title >= _LONG_TITLE])
+    return np.ascontiguousarray(measures, np.float32)

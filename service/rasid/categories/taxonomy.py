@@ -27,7 +27,7 @@ LABELS_OF: dict[Topic, tuple[str, ...]] = {
     "politics": ("politics",),
     "religion": ("religion",),
     "science": ("technology",),
-    "society": ("society", "politics", "religion", "culture"),
+    "society": ("society", "politics"),
     "sport": ("sport",),
     "weather": ("society",),
 }

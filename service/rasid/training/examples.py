@@ -4,11 +4,9 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from rasid.errors import RasidError
 from rasid.intake.decoding import kind_of
-from rasid.intake.limits import MAX_TEXT_CHARS, MAX_TITLE_CHARS
 from rasid.training.corpus import LabelledText
 from rasid.training.inputs import Fields, Record, read_records
 
@@ -28,10 +26,9 @@ class Examples:
     def __iter__(self) -> Iterator[LabelledText]:
         for records in self._inputs:
             for record in records:
-                label, text = self._label(record), _text(record.text, record.place)
-                if label and text.strip():
-                    title = record.title[:MAX_TITLE_CHARS] if isinstance(record.title, str) else None
-                    yield LabelledText(label, text, title)
+                label = self._label(record)
+                if label and record.text.strip():
+                    yield LabelledText(label, record.text, record.title)
                 else:
                     self.skipped["text" if label else "label"] += 1
 
@@ -60,15 +57,3 @@ class Examples:
             raise RasidError(f"{place} has the label {label!r}, but {first_place} has {first!r}. Spell them alike.")
         if len(self._labels) > MAX_LABELS:
             raise RasidError(f"{place}: there are more than the limit of {MAX_LABELS} labels. Is --label-field right?")
-
-
-def _text(value: Any, place: str) -> str:
-    """A text, which may be given as a list of paragraphs."""
-    paragraphs = value if isinstance(value, list) else [] if value is None else [value]
-    for paragraph in paragraphs:
-        if not isinstance(paragraph, str):
-            raise RasidError(f"{place}: the text holds {kind_of(paragraph)}, not a string.")
-    text = "\n".join(paragraphs)
-    if len(text) > MAX_TEXT_CHARS:
-        raise RasidError(f"{place}: the text is longer than the limit of {MAX_TEXT_CHARS:,} characters.")
-    return text

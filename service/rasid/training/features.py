@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
 from rasid.arabic.roots import root
-from rasid.categories.terms import Counting, Tokens, TermIndex, all_keys
+from rasid.categories.terms import Counting, TermIndex, Tokens, all_keys
 from rasid.errors import RasidError
 from rasid.training.corpus import Corpus
 

@@ -5,7 +5,7 @@ from numpy.typing import NDArray
 from scipy.sparse import vstack
 from sklearn.svm import LinearSVC
 
-from rasid.categories.classifier import ConfidenceCurve, Classifier
+from rasid.categories.classifier import Classifier, ConfidenceCurve
 from rasid.categories.network import Layer
 from rasid.categories.terms import Counting, TermIndex
 from rasid.training.corpus import Corpus

@@ -10,7 +10,7 @@ import torch
 from numpy.typing import NDArray
 
 from rasid.arabic.roots import root
-from rasid.categories.classifier import ConfidenceCurve, Classifier
+from rasid.categories.classifier import Classifier, ConfidenceCurve
 from rasid.categories.network import Layer
 from rasid.categories.terms import TermIndex
 from rasid.training.corpus import Corpus

@@ -8,7 +8,7 @@ from rasid.categories.model import BUNDLED, save_model
 from rasid.errors import RasidError
 from rasid.training.news.corpora import read_all
 from rasid.training.news.recipe import fit_news
-from rasid.training.news.validation import by_outlet, calibrated, figures, left_out_scores
+from rasid.training.news.validation import calibrated, figures, left_out_scores
 
 
 @click.command()
@@ -20,7 +20,7 @@ def build(corpora: Path, out: Path) -> None:
         texts = read_all(corpora)
         if not any(text.random for text in texts):
             raise RasidError("No article has an id from the random sample in labels.tsv. See docs/model-card.md.")
-        tested, scores = left_out_scores(texts, by_outlet)
+        tested, scores = left_out_scores(texts)
         model = save_model(calibrated(fit_news(texts), tested, scores), "news", out)
     except RasidError as error:
         raise click.ClickException(str(error)) from error

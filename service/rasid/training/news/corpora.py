@@ -23,7 +23,7 @@ PASSAGE_GENRES: dict[str, Genre] = {
     "religious.binbaz": "religious",
     "religious.openiti": "religious",
     "legal.saudilaws": "legal",
-    "social.hindawi": "opinion",
+    "social.hindawi": "opinion",  # essays, which argue about more subjects than the known columns do
     "boilerplate.linklists": "list",
 }
 WRITTEN = "written"

@@ -5,20 +5,24 @@ from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
-from scipy.sparse import csr_array, diags_array, hstack
+from scipy.sparse import csr_array, hstack
 from scipy.stats import entropy
 
 from rasid.categories.network import Floats
 from rasid.categories.taxonomy import GENRES, LABELS
 from rasid.training.features import Matrix
-from rasid.training.news.corpora import Text
+from rasid.training.news.corpora import WRITTEN, Text
 from rasid.training.news.regression import fit_regression
 from rasid.training.news.vectors import Terms, genre_vectors
 
 _PENALTY, _STEPS = 2e-5, 70
-_OPENING_SCALE, _STYLE_SCALE = 0.08, 0.1  # against the words' vector, whose length is one
-_BALANCE = 0.3  # a text weighs its genre's size to the minus this power
-_GENERALITY_POWER = 3  # higher, and fiction is known less well
+_OPENING_SCALE, _STYLE_SCALE = 0.1, 0.1  # against the words' vector, whose length is one
+# An article's importance is 1. Old essays only resemble columns, and the model-written texts are few.
+_PASSAGE_IMPORTANCE, _ESSAY_IMPORTANCE, _WRITTEN_IMPORTANCE = 0.8, 0.3, 3.0
+_GENERALITY_POWER = 3
+_ON_ANY_SUBJECT = ("report", "opinion", "interview")
+# With outlets and works left out, columns are taken for reports and interviews, and fiction for columns.
+_OFFSETS = {"opinion": 0.3, "report": -0.3, "interview": -0.7, "fiction": 0.8}
 _EXCERPT_WORDS, _TITLE_WORDS = 90, 3
 
 
@@ -52,16 +56,24 @@ def fit_genres(terms: Terms, texts: Sequence[Text], general: Floats) -> GenreWei
     counted = terms.count(known + [_excerpt(each) for each in known])
     genres = np.tile([GENRES.index(each.genre) for each in known], 2)
     mean, scale = counted.style.mean(axis=0), _STYLE_SCALE / counted.style.std(axis=0).clip(0.01)
-    words = genre_vectors(counted.counts) @ diags_array(general)
-    openings = counted.openings @ diags_array(general * _OPENING_SCALE)
+    words, openings = genre_vectors(counted.counts), counted.openings * _OPENING_SCALE
     blocks = [words, words @ terms.to_stems, openings, csr_array((counted.style - mean) * scale)]
     targets = np.eye(len(GENRES), dtype=np.float32)[genres]
-    importance = np.bincount(genres)[genres] ** -_BALANCE
-    model = fit_regression(hstack(blocks, format="csr"), targets, importance, _PENALTY, steps=_STEPS)
+    importance = np.tile([_importance(each) for each in known], 2)
+    freedom = np.ones((3 * len(terms) + len(mean), len(GENRES)), np.float32)
+    freedom[: 3 * len(terms), [GENRES.index(genre) for genre in _ON_ANY_SUBJECT]] = np.tile(general, 3)[:, None]
+    model = fit_regression(hstack(blocks, format="csr"), targets, importance, _PENALTY, steps=_STEPS, freedom=freedom)
     by_word, by_stem, by_opening, by_style = np.split(model.weights, np.arange(1, 4) * len(terms))
     style = by_style * scale[:, None]
-    by_word, by_opening = (by_word + by_stem[terms.stem_of]) * general[:, None], by_opening * general[:, None]
-    return GenreWeights(by_word, by_opening * _OPENING_SCALE, style, model.biases - mean @ style)
+    by_word = by_word + by_stem[terms.stem_of]
+    biases = model.biases - mean @ style + np.array([_OFFSETS.get(genre, 0) for genre in GENRES], np.float32)
+    return GenreWeights(by_word, by_opening * _OPENING_SCALE, style, biases)
+
+
+def _importance(text: Text) -> float:
+    if text.work:
+        return _ESSAY_IMPORTANCE if text.genre == "opinion" else _PASSAGE_IMPORTANCE
+    return _WRITTEN_IMPORTANCE if text.source == WRITTEN else 1.0
 
 
 def _excerpt(text: Text) -> Text:

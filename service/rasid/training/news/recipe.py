@@ -9,7 +9,8 @@ from rasid.categories.classifier import ConfidenceCurve
 from rasid.categories.news import NewsClassifier
 from rasid.training.news.corpora import Text
 from rasid.training.news.genres import fit_genres, generality
-from rasid.training.news.topics import fit_labels, fit_topics
+from rasid.training.news.labels import fit_labels
+from rasid.training.news.topics import fit_topics
 from rasid.training.news.vectors import choose_terms, topic_vectors
 
 _LARGEST_BYTE = 127
@@ -23,7 +24,7 @@ def fit_news(texts: Sequence[Text]) -> NewsClassifier:
     idf = terms.idf(counts)
     vectors = topic_vectors(counts, idf)
     topics = fit_topics(terms, articles, vectors)
-    labels = fit_labels(terms, articles, vectors, topics)
+    labels = fit_labels(terms, articles, vectors)
     genres = fit_genres(terms, texts, generality(terms, articles, counts))
 
     weights, biases = np.zeros((len(terms), news.ROW), np.float32), np.zeros(news.ROW, np.float32)

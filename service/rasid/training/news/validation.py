@@ -1,8 +1,7 @@
 """Testing on texts that a model has not seen: how the recipe is chosen, and what confidence is calibrated to."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
-from typing import TypeVar
 from zlib import crc32
 
 import numpy as np
@@ -16,41 +15,23 @@ from rasid.training.news.corpora import WRITTEN, Text
 from rasid.training.news.recipe import fit_news
 from rasid.training.news.vectors import scans
 
-T = TypeVar("T")
 Given = NDArray[np.intp]
-FOLDS = 3
+_FOLDS = 3
 _REGIONS = {"alkhaleej": 0, "hespress": 1, "jawharafm": 1}  # The pan-Arab outlets are the last fold.
-_FEWEST_ARTICLES, _FEWEST_CHARACTERS = 50, 300
+_FEWEST_ARTICLES, _FEWEST_CHARACTERS = 10, 300
 _ONE_OUTLET = ("health", "religion")  # no other outlet has such a section to teach them
 
 
-def by_outlet(text: Text) -> int:
-    """A fold that keeps an outlet's articles together, and a work's passages."""
-    return at_random(text) if text.work or text.source == WRITTEN else _REGIONS.get(text.source, FOLDS - 1)
-
-
-def at_random(text: Text) -> int:
-    """A fold that only keeps a work's passages together."""
-    return crc32((text.work or text.id).encode()) % FOLDS
-
-
-def leave_out(
-    texts: Sequence[Text], fold_of: Callable[[Text], int], test: Callable[[list[Text], list[Text]], T]
-) -> tuple[list[Text], list[T]]:
-    """The texts in the order tested, and each fold's result. `test` learns from its first argument."""
-    folds = [[text for text in texts if fold_of(text) == fold] for fold in range(FOLDS)]
-    results = [test([text for text in texts if fold_of(text) != fold], held) for fold, held in enumerate(folds) if held]
-    return [text for held in folds for text in held], results
-
-
-def left_out_scores(texts: Sequence[Text], fold_of: Callable[[Text], int]) -> tuple[list[Text], NewsScores]:
+def left_out_scores(texts: Sequence[Text]) -> tuple[list[Text], NewsScores]:
     """The texts in the order tested, and their scores from models of the other folds."""
-
-    def test(taught: list[Text], held: list[Text]) -> list[NewsScores]:
-        return list(map(fit_news(taught).scores, scans(held)))
-
-    tested, results = leave_out(texts, fold_of, test)
-    return tested, NewsScores(*map(np.vstack, zip(*(batch for fold in results for batch in fold), strict=True)))
+    tested: list[Text] = []
+    scores: list[NewsScores] = []
+    for fold in range(_FOLDS):
+        held_out = [text for text in texts if _fold(text) == fold]
+        classifier = fit_news([text for text in texts if _fold(text) != fold])
+        tested += held_out
+        scores += map(classifier.scores, scans(held_out))
+    return tested, NewsScores(*map(np.vstack, zip(*scores, strict=True)))
 
 
 def calibrated(classifier: NewsClassifier, texts: Sequence[Text], scores: NewsScores) -> NewsClassifier:
@@ -85,6 +66,13 @@ def figures(texts: Sequence[Text], topics: Given, labels: Given, genres: Given) 
         if groups := _sections(texts, label):
             found[f"label: recall, {label}"] = sum(map(len, groups)), float(np.mean([right[g].mean() for g in groups]))
     return found
+
+
+def _fold(text: Text) -> int:
+    """A fold that keeps an outlet's articles together, and a work's passages."""
+    if text.work or text.source == WRITTEN:
+        return crc32((text.work or text.id).encode()) % _FOLDS
+    return _REGIONS.get(text.source, _FOLDS - 1)
 
 
 def _true_topics(texts: Sequence[Text], given: Given) -> Given:

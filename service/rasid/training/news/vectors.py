@@ -32,7 +32,7 @@ _BATCH = 512
 _MOST_WORDS, _MOST_STEMS = 40_000, 45_000  # about those that the corpora have 40 and 10 times
 _WORD_SHARE = 0.7
 _IDF_STEPS = 8  # to a unit: a model file holds the IDF in one byte
-_EXACT = "="
+_EXACT, _TOPIC_ALONE = "=", "# For the topic alone"
 _PREFIXES = ("", "و", "ال", "وال", "بال", "لل")
 
 
@@ -67,18 +67,17 @@ class Terms:
         words = self.stem_of != np.arange(len(self))
         return csr_array(self.to_stems + diags_array(words * np.float32(_WORD_SHARE)))
 
-    @cached_property
-    def seeds(self) -> Floats:
-        """For each term and topic, 1 if the term is one of the topic's seed words."""
-        return np.stack([self.listed(f"seeds/{topic}.txt") for topic in TOPICS], axis=1).astype(np.float32)
+    def seeds(self, for_labels: bool = False) -> Floats:
+        """For each term and topic, 1 if the term is one of the topic's seed words. Labels use only the surest ones."""
+        return np.stack([self.listed(f"seeds/{topic}.txt", for_labels) for topic in TOPICS], axis=1).astype(np.float32)
 
-    def listed(self, name: str) -> NDArray[np.bool_]:
+    def listed(self, name: str, for_labels: bool = False) -> NDArray[np.bool_]:
         """The terms that a model-written list names.
 
         A listed word stands for its stem. One that starts with `=` stands for itself alone, with or without the article
         and particles, because its stem is also another word's: رياضة shares one with الرياض, and سورة with سوريا.
         """
-        (stems, forms), keys = _word_list(name), np.append(0, self.keys)
+        (stems, forms), keys = _word_list(name, for_labels), np.append(0, self.keys)
         return (np.isin(keys[self.stem_of], stems.stems ^ STEM_MARK) | np.isin(keys, forms.words)) & ~self.stop
 
     def count(self, texts: Sequence[Text]) -> Counted:
@@ -132,9 +131,10 @@ def scans(texts: Sequence[Text]) -> Iterator[Scan]:
         yield scan([each.text for each in batch], [each.title for each in batch])
 
 
-def _word_list(name: str) -> tuple[Scan, Scan]:
+def _word_list(name: str, for_labels: bool = False) -> tuple[Scan, Scan]:
     """The words that stand for their stems, and the forms of those that stand for themselves."""
-    lines = (files(__package__) / name).read_text(encoding="utf-8").splitlines()
+    text = (files(__package__) / name).read_text(encoding="utf-8")
+    lines = (text.partition(_TOPIC_ALONE)[0] if for_labels else text).splitlines()
     words = [word for line in lines if not line.startswith("#") for word in line.split()]
     forms = [prefix + word[1:] for word in words if word.startswith(_EXACT) for prefix in _PREFIXES]
     return scan([word for word in words if not word.startswith(_EXACT)]), scan(forms)
@@ -148,6 +148,8 @@ def _unit_rows(matrix: Matrix) -> Matrix:
     return csr_array(normalize(matrix))
 
 
-def _matrix(values: NDArray[np.number], columns: NDArray[np.integer], bounds: NDArray[np.integer], width: int) -> Matrix:
+def _matrix(
+    values: NDArray[np.number], columns: NDArray[np.integer], bounds: NDArray[np.integer], width: int
+) -> Matrix:
     arrays = values.astype(np.float32), columns.astype(np.int32), bounds.astype(np.int32)
     return csr_array(arrays, shape=(len(bounds) - 1, width))
