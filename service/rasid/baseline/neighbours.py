@@ -22,6 +22,7 @@ NEIGHBOURS = 8
 _GAP_UNIT = np.float32((0.45 / STYLE_STEPS) ** 2 / LENGTH)  # a softened z-score is about z / 0.45
 _SMALLEST_GAP = np.float32(0.05)  # so that one neighbour with the very same style does not decide
 _COSINE_CAP = 0.6  # of a near copy's cosine: sharing more words than this does not make an article more ordinary
+_NEARLY_COPY = 0.85  # of the same: from here on a suspect article is no neighbour, since a template's cosines vary
 _LEAST_COMMON = 0.4  # a text of nothing but rare words is not excused
 _COMMON_POWER = 0.7  # a higher one finds more in newspapers, which print verse, and less on news sites
 _NO_NEIGHBOUR = 1e-3  # keeps the logarithm finite
@@ -53,11 +54,12 @@ def combined_distance(
         window.roles,
         window.suspect,
     )
+    nearly = np.float32(_NEARLY_COPY * limit)
     highest = suspects = copies = np.int32(0)
     for slot in range(slots):
         cosine = np.float32(shared[slot]) * norms[slot] * own_norm
         is_copy = cosine > limit
-        counts = (roles[slot] == ACTIVE) & ~(is_copy & suspect[slot])
+        counts = (roles[slot] == ACTIVE) & ~((cosine > nearly) & suspect[slot])
         similar[slot] = min(cosine, cap) * np.float32(counts) / (np.float32(gaps[slot]) * _GAP_UNIT + _SMALLEST_GAP)
         highest = max(highest, np.int32(cosine * np.float32(1000)))
         copies, suspects = np.int32(copies + is_copy), np.int32(suspects + (is_copy & suspect[slot]))
