@@ -111,7 +111,7 @@ def unplanted(corpora, group, name, step=200):
 def mixed_in(corpora, group, what):
     """Fiction in one record of four, adverts in one of fifty, or adverts that creep from 2% to 30%.
 
-    Returns the shares flagged of them, from the fourth on, and of the news, and each stream's incidents other than boilerplate.
+    Returns the shares flagged of them, from the fourth on, and of the news; and each stream's new incidents.
     """
     rng, flags, incidents = Random(13), defaultdict(list), []
     for name in corpora.outlets[group]:

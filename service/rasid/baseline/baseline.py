@@ -291,7 +291,7 @@ class Baseline:
 
     def _active(self) -> NDArray[np.int64]:
         slots = oldest_first(self.window)
-        return slots[self.window.roles[slots] == ACTIVE]
+        return np.asarray(slots[self.window.roles[slots] == ACTIVE])
 
     def _set_roles(self, chosen: NDArray[np.bool_], role: int) -> None:
         set_roles(self.window, np.flatnonzero(chosen).astype(np.int64), role)

@@ -11,6 +11,7 @@ from rasid.records import Genre
 _USUAL_SHARE = 0.01  # a genre of one article in a hundred is the source's own
 _SPILL = 0.04  # of the articles outside the main genre count for every genre: columns are often taken for stories
 _MINOR_SHARE, _LEAST_DISCOUNT = 0.1, 0.2  # enough to notice stories in a newspaper that prints a few itself
+_LEAST_HISTORY = 500  # articles; a shorter history often lacks a section that the source has
 _SPAN = 4000  # articles at which the counts are halved, so that they follow the source
 
 
@@ -38,7 +39,7 @@ class GenreCounts(Struct, gc=False):
         if genre is None:
             return 0.0
         count = self.counts.get(genre, 0.0) + 1
-        if count >= _USUAL_SHARE * self.total:
+        if self.total < _LEAST_HISTORY or count >= _USUAL_SHARE * self.total:
             return 0.0
         count += _SPILL * (self.total - max(self.counts.values()))
         return max(1 - count / (_USUAL_SHARE * self.total), 0.0)

@@ -92,7 +92,7 @@ def new_window(slots: int) -> Window:
 def oldest_first(window: Window) -> NDArray[np.int64]:
     """The slots in use."""
     order = np.argsort(window.arrivals, kind="stable")
-    return order[window.roles[order] != EMPTY]
+    return np.asarray(order[window.roles[order] != EMPTY])
 
 
 def term_places(window: Window) -> NDArray[np.bool_]:
