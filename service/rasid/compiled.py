@@ -1,21 +1,26 @@
 """The decorator that turns a function into cached machine code."""
 
+import gc
 import sys
 from collections.abc import Callable
 from functools import cache
-from types import CodeType, FunctionType, ModuleType
+from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler
+from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from xxhash import xxh3_64_hexdigest
 
 P = ParamSpec("P")
 R = TypeVar("R")
 _LIBRARIES = ("llvmlite", "math", "numba", "numpy")  # their values are the same in every version
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000  # while compiling, of which the usual garbage collection takes a tenth
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -52,22 +57,65 @@ def _compile(function: Callable[P, R], **options: Any) -> Callable[P, R]:
     options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
     dispatcher = cast(Any, numba.njit(**options)(function))
     dispatcher.__class__, dispatcher._cache = _Kernel, _Cache(function)  # type: ignore[no-untyped-call]
-    dispatcher.within_kernels = numba.njit(no_cpython_wrapper=True, **options)(function)
+    options |= {"no_cpython_wrapper": True, "pipeline_class": _TwinCompiler}
+    dispatcher.within_kernels = numba.njit(**options)(function)
+    dispatcher.within_kernels.__class__ = _Twin
     return cast(Callable[P, R], dispatcher)
 
 
 class _Kernel(CPUDispatcher):
     """Other kernels call a twin that Python cannot call. It compiles sooner, and is cached as a part of them."""
 
-    within_kernels: CPUDispatcher
+    within_kernels: Any
 
     @property
     def _numba_type_(self) -> Any:
         return self.within_kernels._numba_type_
 
+    def compile(self, sig: Any) -> Any:
+        with global_compiler_lock:
+            usual = gc.get_threshold()
+            gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+            try:
+                return super().compile(sig)
+            finally:
+                gc.set_threshold(*usual)
+
+
+class _Twin(CPUDispatcher):
+    """It is compiled once for all integers, and not again for each constant that it is called with."""
+
+    def get_call_template(self, args: Any, kws: Any) -> Any:
+        plain = cast(Any, numba.types.unliteral)
+        return super().get_call_template([*map(plain, args)], {name: plain(kind) for name, kind in kws.items()})
+
+
+class _TwinCompiler(Compiler):
+    def define_pipelines(self) -> Any:
+        self.state.library = _TwinLibrary(self.state.targetctx.codegen(), "twin")  # type: ignore[no-untyped-call]
+        return super().define_pipelines()  # type: ignore[no-untyped-call]
+
+
+class _TwinLibrary(JITCodeLibrary):
+    """A twin is optimised and turned into machine code within its caller. Numba would also do both for it alone."""
+
+    codegen = SimpleNamespace(set_env=lambda name, environment: None)
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
+
 
 class _Cache(FunctionCache):
     """Numba's cache, which also tells machine code apart by all that was compiled into it."""
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        """Twins get their environments here, as they do on loading. An exception with values in it needs them."""
+        for environment in data._find_referenced_environments():
+            data.library.codegen.set_env(environment.env_name, environment)
+        super().save_overload(sig, data)  # type: ignore[no-untyped-call]
 
     def _index_key(self, sig: Any, codegen: Any) -> Any:
         own = super()._index_key(sig, codegen)  # type: ignore[no-untyped-call]
