@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, cast
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -13,6 +14,14 @@ from rasid.compiled import kernel
 
 ROWS_AHEAD = 3
 _LINE_BYTES = 64
+
+
+def aligned(table: NDArray[Any]) -> NDArray[Any]:
+    """A copy that starts a cache line, so that a row of that size does not lie across two."""
+    room = np.empty(table.nbytes + _LINE_BYTES, np.uint8)
+    copy = room[-room.ctypes.data % _LINE_BYTES :][: table.nbytes].view(table.dtype).reshape(table.shape)
+    copy[:] = table
+    return copy
 
 
 def _prefetch(typing_context: Any, array: Any, index: Any) -> Any:

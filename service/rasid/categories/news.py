@@ -15,7 +15,7 @@ from rasid.categories.news_terms import GENRE_WEIGHT_OF_COUNT, TOPIC_WEIGHT_OF_C
 from rasid.categories.style import style
 from rasid.categories.taxonomy import AGREES, GENRES, LABELS, TOPICS
 from rasid.compiled import kernel
-from rasid.prefetch import prefetch
+from rasid.prefetch import aligned, prefetch
 from rasid.records import Category
 
 # A row is 64 signed bytes, one cache line. Its first half is weighed by TF-IDF, the next quarter by counts alone, and
@@ -88,11 +88,9 @@ class NewsClassifier:
 
     @cached_property
     def _tables(self) -> tuple[hash_table.HashTable, NDArray[np.int8]]:
-        """The terms by key, and a copy of the rows in which each starts a cache line."""
-        room = np.empty(self.rows.size + ROW, np.int8)
-        rows = room[-room.ctypes.data % ROW :][: self.rows.size].reshape(self.rows.shape)
-        rows[:] = self.rows
-        return hash_table.build(self.keys, np.arange(1, len(rows))), rows
+        """The terms by key, and the rows. Common terms go in first, so that they are found at the first probe."""
+        order = np.argsort(self.rows[1:, IDF_COLUMN], kind="stable")
+        return hash_table.build(self.keys[order], order + 1), aligned(self.rows)
 
 
 @kernel

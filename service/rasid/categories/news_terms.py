@@ -69,6 +69,7 @@ def _term_counts(
 def _look_up(out: NDArray[np.uint32], words: NDArray[np.uint32], stems: NDArray[np.uint32], table: HashTable) -> None:
     for at in range(len(words)):
         prefetch_slot(table, words[at])
+        prefetch_slot(table, stems[at] ^ STEM_MARK)
     for at in range(len(words)):
         term = find(table, words[at], words[at])
         if term == ABSENT:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from rasid.checks.coherence.words import Words, slots_of
 from rasid.compiled import tight_kernel
+from rasid.prefetch import aligned
 
 MODEL_FILE = "model.npz"
 HIDDEN = 32
@@ -34,6 +35,7 @@ def model() -> Model:
     """The bundled model."""
     with (files(__package__) / MODEL_FILE).open("rb") as file:
         arrays: dict[str, Any] = dict(np.load(file))
+    arrays["vectors"] = aligned(arrays["vectors"])
     words = Words(slots_of(arrays["stems"]), *(arrays[name] for name in Words._fields[1:]))
     title, passage = (Network(arrays[f"{name}_hidden"], arrays[f"{name}_output"]) for name in Model._fields[1:])
     return Model(words, title, passage)

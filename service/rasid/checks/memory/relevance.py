@@ -23,7 +23,7 @@ def relevant(scanned: Scan, sentences: Sentences) -> NDArray[np.uint32]:
 
 @tight_kernel
 def _mark(scanned: Scan, sentences: Sentences, uses: NDArray[np.uint32], found: NDArray[np.uint32]) -> None:
-    """`uses` gets the first and the last token of each stem. Only this text's stems are read, so it needs no clearing."""
+    """`uses` gets the first and the last token of each stem. Only this text's stems are read, so it is not cleared."""
     stems, kinds = scanned.stems, scanned.kinds
     for text in range(len(scanned.title_ends)):
         start, end = scanned.bounds[text], scanned.bounds[text + 1]
