@@ -39,16 +39,11 @@ def budget(corpora):
 
 def streams(corpora):
     runs = [replays.planted(corpora, group) for group in GROUPS]
-    blind = [replays.planted(corpora, group, with_genre=False) for group in GROUPS]
-    cityblock = [replays.planted(corpora, group, "cityblock", with_genre=False, replays=4) for group in GROUPS]
+    cityblock = [replays.planted(corpora, group, "cityblock", replays=4) for group in GROUPS]
     yield ["Flagged", *COLUMNS]
     yield ["Real articles", *(f"{found['news']:.2%}" for found in runs)]
     for name, kinds in (("The paper's three kinds", PAPER_KINDS), ("Five other kinds", OTHER_KINDS)):
-        for label, each in (
-            (f"**{name}**", runs),
-            ("without genre", blind),
-            ("by `cityblock`, without genre", cityblock),
-        ):
+        for label, each in ((f"**{name}**", runs), ("by `cityblock`", cityblock)):
             yield [label, *(f"{replays.mean_recall(found, kinds):.2f}" for found in each)]
         for kind in kinds:
             yield [kind, *(f"{found[kind]:.2f}" for found in runs)]

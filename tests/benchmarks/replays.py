@@ -5,7 +5,6 @@ from collections import defaultdict
 from random import Random
 
 import numpy as np
-from msgspec.structs import replace
 
 from rasid import Correction, rank
 from rasid.policy import METRICS
@@ -77,11 +76,8 @@ def top_n(corpora, trials=150):
     return {key: np.array(found) for key, found in ranks.items()}
 
 
-def planted(corpora, group, metric="combined", with_genre=True, replays=8):
-    """The share flagged of each kind, `news` too, where one record in a hundred is a passage; the budget is 1%.
-
-    Without genre, each passage is given the genre of a news report, as if the model did not know its kind.
-    """
+def planted(corpora, group, metric="combined", replays=8):
+    """The share flagged of each kind, `news` too, where one record in a hundred is a passage; the budget is 1%."""
     rng, flags = Random(12), defaultdict(list)
     for stories in shortened(corpora, group, rng):
         news, start = corpora.measure("news", stories), settled(stories)
@@ -89,8 +85,7 @@ def planted(corpora, group, metric="combined", with_genre=True, replays=8):
             stream = list(news)
             for at in sorted(rng.sample(range(start, len(news)), (len(news) - start) // 100), reverse=True):
                 (passage,) = passages(corpora, rng.choice(PAPER_KINDS * 2 + OTHER_KINDS), 1, stories, rng)
-                category = passage.category if with_genre else replace(passage.category, genre="report")
-                stream.insert(at, replace(passage, category=category))
+                stream.insert(at, passage)
             for verdict in corpora.judge(false_alarm_rate=0.01, metric=metric).judge(stream).verdicts[start:]:
                 if verdict.status != "duplicate":
                     flags[kind_of(verdict)].append(is_counted(verdict))

@@ -42,16 +42,13 @@ from rasid.records import Anomaly, Category
 # P-values, whatever the budget.
 _UNUSUAL = 0.12  # it waits before it is a neighbour
 _OUTLIER = 0.02  # it does not count as drift: a minority of outliers is no shift of the source
-_CLEAR = 0.002  # flagged whatever its genre, so it does not make that genre more usual
-_BEYOND = 0.0003  # so far out that it says nothing about where the threshold should be
+_BEYOND = 0.001  # so far out that it says nothing about where the threshold should be
 
 _COPY_COSINE, _COPY_FACTOR = 0.25, 1.75  # a near copy is this close, and this much closer than the source's usual
 _TEMPLATE_COPIES = 3  # a story with one or two updates is no template
 _OWN_TEMPLATES = 200  # a template that is among a source's first articles is its own
 _BULLETIN_NUMBERS = 5.5  # a template with six figures or more is a bulletin of prices or results, as a forecast is
 _RAISE = 4.5  # added to the score of a template, or of a case of an open incident: enough to flag a doubtful one
-_RARE_GENRE = 1.2  # the most that is added for a rare genre: enough to flag an article in the source's top 5%
-_MOSTLY_RARE = 0.5  # a flag with a genre this rare says nothing about the source's own tail
 _LOWER = 1.5  # taken off the score within a run of the source's own, whose articles all score about so much higher
 _ACCEPTED_SCORE = 1.1  # the most that an article of an accepted kind scores: just short of unusual
 
@@ -96,14 +93,7 @@ class Baseline:
         assessed = Assessment(Anomaly(*anomaly), distance, rarity, closest, category)
         if rarity <= ORDINARY or suspects > trusted:
             assessed.suspect = (suspects > trusted or not trusted) and category.topic != "weather"
-            assessed.rareness = self.trend.genres.rareness(category.genre)
-            if (
-                suspects >= _TEMPLATE_COPIES
-                or assessed.rareness
-                or self.accepted
-                or self.trend.guarded
-                or self.trend.in_own_run
-            ):
+            if suspects >= _TEMPLATE_COPIES or self.accepted or self.trend.guarded or self.trend.in_own_run:
                 self._look_closer(assessed, profile, (suspects - trusted) * assessed.suspect)
         return assessed
 
@@ -120,8 +110,6 @@ class Baseline:
         suspect = flagged or (assessed.suspect and arrived > _OWN_TEMPLATES)
         calibrates = not (apart or trend.guarded or use == NO_EVIDENCE) and arrived >= _FIRST_COMPARED
         calibrates = calibrates and not (flagged and arrived > _ESTABLISHED and self._is_anomaly(assessed))
-        if role != EMPTY and (role <= WAITING or rarity > _CLEAR) and not trend.guarded:
-            trend.genres.add(assessed.category.genre)
         outlier = not own_run and (rarity <= _OUTLIER or assessed.in_mixture or assessed.in_run)
         drifts = is_evidence and use == FULLY and not outlier and arrived > _SETTLED
         trend.drift = take_in(
@@ -213,7 +201,7 @@ class Baseline:
 
     def _is_anomaly(self, assessed: Assessment) -> bool:
         """Whether a flag is more likely right than a sign that the source's own tail is heavy."""
-        return assessed.rarity < _BEYOND or assessed.rareness > _MOSTLY_RARE or self.trend.is_mixing
+        return assessed.rarity < _BEYOND or self.trend.is_mixing
 
     def _role(self, assessed: Assessment, flagged: bool) -> int:
         if assessed.accepted:
@@ -227,7 +215,7 @@ class Baseline:
         return max(_COPY_COSINE, _COPY_FACTOR * self.trend.usual_cosine)
 
     def _look_closer(self, assessed: Assessment, profile: bytes, copies: int) -> None:
-        """Lower the score of an accepted kind or in a section. Raise that of a template, a case or a rare genre."""
+        """Lower the score of an accepted kind or in a section. Raise that of a template or a case."""
         trend, style, rarity = self.trend, split(profile)[0], assessed.rarity
         if self.accepted and (rarity <= max(DOUBTFUL, self.rate) or copies >= _TEMPLATE_COPIES):
             assessed.accepted = self.accepted.matches(self.window, profile, assessed.category.genre)
@@ -240,8 +228,7 @@ class Baseline:
             z = manner(z_scores(self.window, style))
             mixture, run = (each.likeness(z) if each and each.foreign else 0.0 for each in (trend.mixture, trend.run))
             assessed.in_mixture, assessed.in_run = mixture > _MEMBER, run > _MEMBER >= mixture
-            discount = trend.genres.discount(assessed.category.genre)
-            assessed.is_case = rarity * discount <= DOUBTFUL and mixture > _CASE
+            assessed.is_case = rarity <= _UNUSUAL and mixture > _CASE
             raised = (assessed.is_case and trend.mixture_open) or (
                 rarity <= DOUBTFUL and run > _CASE and trend.shift_open
             )
@@ -249,8 +236,6 @@ class Baseline:
             self._bound(assessed, style, max(assessed.anomaly.score, 0.0) + _RAISE, np.inf)
         elif trend.in_own_run and assessed.anomaly.score > _ACCEPTED_SCORE:
             self._bound(assessed, style, -np.inf, max(assessed.anomaly.score - _LOWER, _ACCEPTED_SCORE))
-        elif assessed.rareness:
-            self._bound(assessed, style, assessed.anomaly.score + _RARE_GENRE * assessed.rareness, np.inf)
 
     def _bound(self, assessed: Assessment, style: NDArray[np.float32], lowest: float, highest: float) -> None:
         length, neighbours = float(style[LENGTH]), int(self.window.state[ACTIVE_COUNT])

@@ -4,7 +4,7 @@ First the distance that is usual for an article of this length, against a window
 is an upper expectile, since it is the upper tails that have to line up. What is left is looked up in a table of
 recent quantiles. Past the 97th percentile the table gives way to a Weibull tail through the 75th and the 97th, so
 the threshold does not rest on the top scores, which anomalies would raise and leaving them out would lower.
-In the last 0.75%, sources differ more than those two points show, so the tail is corrected, within bounds, by how
+In the last 1%, sources differ more than those two points show, so the tail is corrected, within bounds, by how
 often this source has reached it.
 """
 
@@ -29,13 +29,13 @@ _BINS = 256  # of the histogram that gives the quantiles
 _CAUTION = 20.0  # with so many samples, the tail is taken to be twice as wide as it looks
 _REFIT_GROWTH, _REFIT_EVERY = 16, 64  # the fit is renewed when a sixteenth of the samples are new, or 64 of them
 _LONGEST_POSTPONED = 256  # samples; a source that is never calm must still be calibrated
-_BEND = 0.0075  # the p-value at which the correction of the tail starts
+_BEND = 0.01  # the p-value at which the correction of the tail starts
 _FAR = 0.002  # rarer scores are counted for the correction, and left out of the fit, which allows for their number
 _NOW, _AT_FIT, _REACHED, _EXPECTED = 0, 1, 0, 1  # the rows and columns of `far`: counts of scores at `_FAR` or beyond
-_FAR_PRIOR = 2.0  # added to both counts, so that the first few scores move little
+_FAR_PRIOR = 0.5  # added to both counts; small, so that a heavy tail is corrected after a few scores
 _FAR_DECAY = 1 - 1 / 8192  # the counts span so many articles, since they rise only once in 500
 _DAMPING = 1.3  # the far tail is raised to the power 1 - log(reached / expected) / this
-_LOWEST_POWER, _HIGHEST_POWER = 0.35, 1.3  # so that anomalies can never widen the tail without end
+_LOWEST_POWER, _HIGHEST_POWER = 0.3, 1.3  # so that anomalies can never widen the tail without end
 _LEVELS = np.array([1.0, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.32, 0.25, 0.19, 0.14, 0.1, 0.06, 0.03])
 _MEDIAN, _LOW, _HIGH = 7, 10, 15  # places in `_LEVELS`
 _HIGH_Z = 1.88  # the 97th percentile of a normal deviate
@@ -44,7 +44,7 @@ _HIGH_Z = 1.88  # the 97th percentile of a normal deviate
 # and the prior trend.
 _SHAPE, _GAP, _PRIOR = 0, 1, 2
 _BY_METRIC = {
-    "combined": (0.7, 0.8, 0.0, -0.13, 0.2, 0.47),
+    "combined": (0.4, 0.8, 0.0, -0.13, 0.2, 0.47),
     "cityblock": (1.2, 0.33, 0.0, 0.0, 0.0, 0.0),
     "cosine": (0.2, 0.06, 0.0, 0.0, 0.0, 0.0),
     "chebyshev": (1.5, 0.55, 0.0, 0.0, 0.0, 0.0),

@@ -3,11 +3,10 @@
 from collections.abc import Callable
 
 import numpy as np
-from msgspec import Struct, field
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from rasid.baseline.drift import SHIFT
-from rasid.baseline.genres import GenreCounts
 from rasid.baseline.groups import Group, weight_of
 from rasid.records import Anomaly, Category
 
@@ -44,7 +43,6 @@ class Assessment(Struct, gc=False):
     in_mixture: bool = False
     in_run: bool = False
     is_case: bool = False
-    rareness: float = 0.0
 
 
 class Trend(Struct):
@@ -67,7 +65,6 @@ class Trend(Struct):
     mixture_open: bool = False
     shift_open: bool = False
     relearning: int = 0
-    genres: GenreCounts = field(default_factory=GenreCounts)
 
     @property
     def shift(self) -> float:
@@ -97,8 +94,7 @@ class Trend(Struct):
         rarity, score = assessed.rarity, assessed.anomaly.score
         counted, self.after_ordinary = self.after_ordinary, rarity > ORDINARY
         if counted and (self.mixture_evidence or rarity <= ORDINARY):
-            weight = weight_of(rarity * self.genres.discount(assessed.category.genre) if rarity <= ORDINARY else rarity)
-            self.mixture_evidence = min(max(self.mixture_evidence + weight, 0.0), _MIXED_MOST)
+            self.mixture_evidence = min(max(self.mixture_evidence + weight_of(rarity), 0.0), _MIXED_MOST)
             if not self.mixture_evidence and self.mixture and not self.mixture.foreign:
                 self.mixture = None
         if not assessed.in_mixture and (self.run_evidence or score > _RUN_SLACK):
