@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from rasid import Article, sample
+from rasid.intake.reader import Reader
 from rasid.records import Position
 from tests.support.sites import Site, codes
 from tests.support.streams import Feed
@@ -166,3 +167,35 @@ def test_a_daily_bulletin_is_not_a_repeated_body():
     assert set(statuses(feed.send([rates.format(*feed.rng.sample(range(10, 999), 6)) for _ in range(20)]))) == {
         "warming"
     }
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        lambda page: {"id": f"hash of {page.id}", "url": None},
+        lambda page: {"id": "https://example.com/", "url": "https://example.com/"},
+        lambda page: {"text": f"{page.text}\n<script>var page = 1;</script>"},
+    ],
+    ids=["no url", "one url", "script"],
+)
+def test_a_mended_article_with_the_same_content_reaches_the_clean_stream_once(fault):
+    site = Site(warm=100, clean=True)
+    pages = site.pages(20)
+    broken = [replace(page, **fault(page)) for page in pages]
+    assert site.send_articles(broken)[-1].flagged
+    outputs = site.engine.run([broken[-1], pages[-1], pages[-1]])
+    assert statuses(outputs.verdicts) == ["duplicate", "scored", "duplicate"]
+    assert [article.text for article in outputs.clean] == [pages[-1].text]
+
+
+def test_a_copy_that_has_the_same_flaw_is_a_duplicate():
+    site = Site(warm=100)
+    pages = [replace(page, published=None) for page in site.pages(20)]
+    assert site.send_articles(pages)[-1].flagged
+    assert statuses(site.send_articles([replace(pages[-1], id="amp", url=f"{pages[-1].url}/amp")])) == ["duplicate"]
+
+
+def test_empty_records_without_an_id_or_a_url_open_an_incident():
+    feed = Feed(warm=60)
+    verdicts = feed.send_articles([Reader().read({"source": "example.com", "text": ""})] * 10)
+    assert (set(statuses(verdicts)), feed.events) == ({"unusable"}, ["empty"])

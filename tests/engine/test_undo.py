@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.support.sites import Site, codes, teaser
+from tests.support.sites import FOOTER, Site, codes, teaser
 from tests.support.streams import flag_rate, interleaved
 
 
@@ -76,3 +76,51 @@ def test_a_dry_run_tells_what_would_happen_and_changes_nothing(action):
     assert preview == receipt
     assert receipt.closed or receipt.undone
     assert bool(receipt.examples) == (action == "accept")
+
+
+def footer(page):
+    return {"text": f"{page.text}\n{FOOTER}"}
+
+
+def test_a_boilerplate_incident_that_is_opened_again_goes_on_to_its_end():
+    site = Site()
+    site.crawl(20, footer)
+    site.decide("accept")
+    site.crawl(5, footer)
+    site.decide("undo")
+    site.crawl(300, footer)
+    assert site.events == ["boilerplate", "accepted", "boilerplate", "adopted"]
+
+
+def test_a_boilerplate_incident_from_after_a_reset_still_closes_when_that_is_undone():
+    site = Site(warm=60)
+    site.decide("reset")
+    site.crawl(100)
+    site.crawl(20, footer)
+    site.decide("undo")
+    site.crawl(60)
+    assert site.events == ["boilerplate", "recovered"]
+
+
+def test_the_same_articles_after_a_reset_open_an_incident_with_another_id():
+    site = Site(warm=0)
+    empty = site.articles([""] * 10)
+    for _ in range(3):
+        site.send_articles(empty)
+        site.decide("reset")
+    assert len({event.id for event in site.incidents}) == 3
+
+
+@pytest.mark.parametrize(("part", "share", "scope"), [("/arts/", 1, "/arts/"), ("", 0.3, None)])
+def test_an_incident_closes_when_only_the_accepted_fault_is_left(part, share, scope):
+    site = Site(warm=100)
+
+    def as_always(page):
+        return {"text": ""} if part in page.url and site.rng.random() < share else {}
+
+    site.crawl(200, as_always)
+    site.decide("accept")
+    site.crawl(60, lambda page: {"text": ""})
+    site.crawl(200, as_always)
+    assert site.incidents[0].scope == scope
+    assert site.events == ["empty", "accepted", "empty", "recovered"]

@@ -107,6 +107,13 @@ class Boilerplate(Check[Lines, Learned]):
         if (found or state.tracked) and not unusable:
             self._follow(case, self._quote(case, part, found))
 
+    def resume(self) -> None:
+        state = self.state
+        state.tracked = [key for key in self.setup.incidents.tracked.changes if key.split()[0] == self.name]
+        for sentence, quote in state.quotes.items():
+            keys = quote.incident, f"{self.name} {sentence}"
+            quote.incident = next((key for key in keys if key in state.tracked), None)
+
     def report(self, health: SourceHealth) -> None:
         state = self.state
         counts = recurrence.last_counts(state.table, list(state.quotes), state.articles) if state.quotes else []

@@ -117,6 +117,9 @@ class Check(Generic[Part, State]):
         """The same for the cases of one incident that the check tracks. Its keys start with the check's name."""
         return self.accept(None)
 
+    def resume(self) -> None:
+        """An undo has changed the incidents under the check's keys. Follow those that are there now."""
+
     def report(self, health: SourceHealth) -> None:
         """Fill in the check's own fields of a source's health."""
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from xxhash import xxh3_128_hexdigest
 
 from rasid.checks.check import Batch, Check, Finding, require_same_shapes
 from rasid.checks.fingerprints import hash_of
@@ -21,9 +22,20 @@ from rasid.checks.memory.seen import (
     remember,
 )
 from rasid.incidents.case import Case
+from rasid.prose.residue import find_residue
 from rasid.records import Article, Reason
 
 _FORMAT_1_FIRST, _FORMAT_1_BODIES = 6, 8  # where its arrays for this check start, and how many bodies it kept
+# Flaws that can be mended while the content stays the same. A line of script may have been left aside as a counter.
+_DATE, _URL, _MARKUP = 1, 2, 4
+_FLAWS = {
+    ("missing_field", "published"): _DATE,
+    ("stuck_field", "published"): _DATE,
+    ("missing_field", "url"): _URL,
+    ("stuck_field", "url"): _URL,
+    ("markup", None): _MARKUP,
+}
+_FLAW_BITS = _DATE | _URL | _MARKUP
 
 
 class Match(Finding, kw_only=True, gc=False):
@@ -34,7 +46,7 @@ class Match(Finding, kw_only=True, gc=False):
 
 
 class Duplicates(Check[Identity, Seen]):
-    """A record that was flagged for its date or URL is no duplicate when it comes again with them mended."""
+    """A record that was flagged for its date, URL or markup is no duplicate when it comes again mended."""
 
     name, order, screens = "duplicates", 20, True
     causes = {"repeated_body": "have the same body as other articles"}
@@ -49,9 +61,11 @@ class Duplicates(Check[Identity, Seen]):
     def score(self, article: Article, part: Identity) -> Match | None:
         seen = self.state
         kind, place = look_up(seen, part.id, part.exact, part.content, part.body, part.sketch, part.address)
-        if kind == NEW:
+        # Junk that has only its text for an id may be another page each time.
+        if kind == NEW or (kind == POLL and not seen.addresses[place] and _is_nameless(article)):
             return None
-        if kind == POLL and seen.flawed[place] not in (0, _fields_hash(article)):
+        flawed = int(seen.flawed[place]) if kind in (POLL, COPY) else 0
+        if flawed and flawed != _flaws_hash(article, flawed & _FLAW_BITS):
             kind = EDIT
         if kind == EDIT:
             return Match(edited=True, retracts=int(seen.bodies[place]), kind=kind, place=place)
@@ -62,7 +76,8 @@ class Duplicates(Check[Identity, Seen]):
     def learn(self, case: Case, part: Identity, finding: Match | None) -> None:
         kind, place = (finding.kind, finding.place) if finding else (NEW, -1)
         codes = [reason.code for reason in case.reasons] if case.reasons else ()
-        flawed = _fields_hash(case.article) if "missing_field" in codes or "stuck_field" in codes else 0
+        flaws = sum(_FLAWS.get((reason.code, reason.field), 0) for reason in case.reasons) if codes else 0
+        flawed = _flaws_hash(case.original, flaws) if flaws else 0
         # Other junk is known by its id alone, so that each new page of it is flagged as what it is.
         shared = case.status != "unusable" or "repeated_body" in codes
         name = (case.duplicate_of or case.article.id).encode(errors="surrogatepass")
@@ -84,5 +99,13 @@ class Duplicates(Check[Identity, Seen]):
                 self.state = grown(self.state)
 
 
-def _fields_hash(article: Article) -> int:
-    return hash_of(f"{article.published} {article.url}") & 0xFFFF | 1
+def _flaws_hash(article: Article, flaws: int) -> int:
+    """The flaws, and above them a hash of just the parts that have them."""
+    date, url = flaws & _DATE and article.published, flaws & _URL and article.url
+    has_markup = flaws & _MARKUP and find_residue(article.text) is not None
+    return hash_of(f"{date} {url} {has_markup}") & 0xFFFF & ~_FLAW_BITS | flaws
+
+
+def _is_nameless(article: Article) -> bool:
+    """Whether the reader made the id from the text, for lack of an id and a URL."""
+    return not article.url and article.id == xxh3_128_hexdigest(article.text.encode(errors="surrogatepass"))

@@ -105,7 +105,7 @@ class Fields(Check[None, History]):
         shown: list[Sign] = []
         if not title or state.titles.count(title) >= _REPEATS:
             shown.append(_SAME_TITLE if title else _NO_TITLE)
-        if not date or date == state.date:
+        if not date or str(date) == state.date:
             shown.append(_SAME_DATE if date else _NO_DATE)
         if not url or state.urls.count(url) >= _REPEATS:
             shown.append(_SAME_URL if url else _NO_URL)
@@ -128,5 +128,6 @@ class Fields(Check[None, History]):
                 symptom = state.symptoms.get(sign.key) or state.symptoms.setdefault(sign.key, Symptom())
                 symptom.add(state.articles, sign.field in suspects, suspects.get(sign.field) in case.reasons)
         place = state.articles % _RECENT
-        state.titles[place], state.urls[place], state.date = article.title, article.url, article.published
+        state.titles[place], state.urls[place] = article.title, article.url
+        state.date = str(article.published) if article.published else None
         state.articles += 1

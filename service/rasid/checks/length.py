@@ -76,9 +76,9 @@ class Length(Check[Extent, Lengths]):
     def measure(batch: Batch) -> list[Extent]:
         table, bounds = batch.sentences
         last = table[np.maximum(bounds[1:] - 1, 0)] if len(table) else np.zeros((len(bounds) - 1, ENDING + 1), int)
-        unfinished = ((last[:, ENDING] != STOP) & (last[:, WORDS] >= _UNFINISHED_WORDS)).tolist()
+        unfinished = (np.diff(bounds) > 0) & (last[:, ENDING] != STOP) & (last[:, WORDS] >= _UNFINISHED_WORDS)
         words = batch.scanned.totals[:, Total.TOKENS].tolist()
-        return list(map(Extent, words, map(_ending, batch.articles, unfinished)))
+        return list(map(Extent, words, map(_ending, batch.articles, unfinished.tolist())))
 
     def new_state(self) -> Lengths:
         return Lengths(np.zeros(_KEPT, np.uint16), np.zeros(_KEPT, np.uint8), [0] * len(_ENDINGS), [0] * len(_ENDINGS))

@@ -33,11 +33,15 @@ class Exemption(Struct, gc=False):
 
 
 class Tracked(Struct, gc=False):
-    """What is stored: the faults that `follow` tracks, those that checks track themselves, and the exemptions."""
+    """What is stored: the faults that `follow` tracks, those that checks track themselves, and the exemptions.
+
+    The number of `resets` goes into ids, so articles that are sent again after a reset give a new incident.
+    """
 
     faults: list[IncidentState] = []
     changes: dict[str, IncidentState] = {}
     exemptions: list[Exemption] = []
+    resets: int = 0
 
 
 Fault = tuple[Reason, bool, float]  # a reason, whether it is provisional, and its weight as evidence
@@ -104,7 +108,8 @@ class Incidents:
     def accept(self, state: IncidentState, record: int) -> None:
         """Close an incident as accepted. A fault becomes normal for its part of the site."""
         if any(each is state for each in self.tracked.faults):
-            kept = [each for each in self.tracked.exemptions if (each.key, each.scope) != (state.key, state.scope)]
+            live = (each for each in self.tracked.exemptions if record - each.last_seen <= _LAPSE)
+            kept = [each for each in live if (each.key, each.scope) != (state.key, state.scope)]
             self.tracked.exemptions = [*kept, Exemption(state.key, state.scope, state.bad_share, record)]
         self.close(state, "accepted")
 
@@ -131,11 +136,17 @@ class Incidents:
         for reason, provisional, weight in faults:
             state = self._state_for(key_of(reason), prefixes, case)
             exemption = self._exemption(state.key, prefixes, case.record)
-            self._count_fault(state, exemption, case, reason, weight)
+            if exemption:
+                exemption.last_seen = case.record
+            # What is accepted for a part of the site is no case of an incident in more of the site.
+            is_case = not exemption or len(exemption.scope or "") <= len(state.scope or "")
+            if is_case:
+                self._count_fault(state, exemption, case, reason, weight)
             counted.append(state.id)
-            if state.cause:
+            in_incident = is_case and state.cause is not None
+            if in_incident:
                 case.incident = case.incident or state.id
-            if state.cause or (not provisional and (not exemption or case.status == "unusable")):
+            if in_incident or (not provisional and (not exemption or case.status == "unusable")):
                 case.reasons.append(reason)
                 case.damaged = True
             case.damaged |= state.evidence >= _LIKELY and not exemption
@@ -152,17 +163,19 @@ class Incidents:
         return max(matching, key=lambda state: len(state.scope or ""))
 
     def _exemption(self, key: str, prefixes: list[str], record: int) -> Exemption | None:
-        for exemption in self.tracked.exemptions:
-            if exemption.key == key and exemption.scope in (None, *prefixes) and record - exemption.last_seen <= _LAPSE:
-                return exemption
-        return None
+        """The one with the narrowest scope."""
+        if not self.tracked.exemptions:
+            return None
+        live = (each for each in self.tracked.exemptions if record - each.last_seen <= _LAPSE)
+        matching = (each for each in live if each.key == key and each.scope in (None, *prefixes))
+        return max(matching, key=lambda each: len(each.scope or ""), default=None)
 
     def _count_fault(
         self, state: IncidentState, exemption: Exemption | None, case: Case, reason: Reason, weight: float
     ) -> None:
         """An accepted fault opens an incident again only if its share rises halfway from the accepted one to all."""
         if exemption:
-            exemption.last_seen, weight = case.record, 0.0 if exemption.scope else (1 - exemption.share) / 2
+            weight = 0.0 if exemption.scope else (1 - exemption.share) / 2
         if weight == 0 and state.cause is None:
             return
         state.count(case, weight, True, True)
@@ -171,17 +184,23 @@ class Incidents:
             self.open(state, reason.code, [reason] if reason != Reason(reason.code) else [])
 
     def _count_other(self, state: IncidentState, prefixes: list[str], case: Case) -> None:
-        """An unusable article says nothing about whether another fault has stopped."""
+        """An unusable article says nothing about whether another fault has stopped.
+
+        A fault that is accepted at some share never stops, so its incident ends when it is back near that share.
+        """
+        as_accepted = False
         if case.status != "unusable" and state.scope in (None, *prefixes):
             exemption = self._exemption(state.key, [], case.record)
             state.count(case, -(1 + exemption.share) / 2 if exemption else _GOOD, False, False)
+            as_accepted = exemption is not None and state.evidence == 0
             hides = state.cause in ("truncated", "foreign_passage")
             case.damaged |= hides and state.bad_share >= _WIDESPREAD
-        if state.is_over or (state.scope and case.record - state.last_bad > _LAPSE):
+        if as_accepted or state.is_over or (state.scope and case.record - state.last_bad > _LAPSE):
             self.close(state, "recovered")
 
     def _new(self, key: str, case: Case) -> IncidentState:
         name = f"{case.record} {case.fingerprints.id} {case.fingerprints.text} {self.source} {key}"
+        name += f" {self.tracked.resets}" if self.tracked.resets else ""
         return IncidentState(xxh3_64_hexdigest(name.encode(errors="surrogatepass")), case.article.input, key)
 
     def _publish(self, state: IncidentState, resolution: Resolution | UnsetType) -> None:

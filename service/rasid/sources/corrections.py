@@ -59,6 +59,7 @@ def _reset(source: Source) -> Source:
     for state in source.incidents.opened():
         source.incidents.close(state, "reset")
     fresh.incidents.events = source.incidents.events
+    fresh.incidents.tracked.resets = source.incidents.tracked.resets + 1
     return fresh
 
 
@@ -84,6 +85,8 @@ def _undo(source: Source, before: Snapshot) -> Source:
     for key, state in tracked.changes.items():
         if state.cause is None:
             incidents.tracked.changes.setdefault(key, state)
+    for check in source.checks:
+        check.resume()
     return source
 
 

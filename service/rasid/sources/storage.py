@@ -4,6 +4,7 @@ Each check's state is a part with its own name and version. A part that is missi
 no new format. A part is refused if its arrays have other shapes, or if it was stored with other bundled tables.
 """
 
+import re
 import struct
 from functools import cache
 from typing import Any
@@ -24,7 +25,8 @@ from rasid.sources.source import Snapshot, Source
 FORMAT = 2
 _MARK = b"RSDS"
 _HEADER = struct.Struct("<4sHQ")
-_encode = msgspec.msgpack.Encoder(enc_hook=encode_array).encode
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_ENCODER = msgspec.msgpack.Encoder(enc_hook=encode_array)
 
 
 class _Part(Struct):
@@ -80,6 +82,27 @@ def load(data: bytes, policy: Policy, shared: dict[str, Any]) -> Source:
     return source
 
 
+def _encode(state: Any) -> bytes:
+    """An article that was made in Python may have half of a surrogate pair, which UTF-8 cannot hold."""
+    try:
+        return _ENCODER.encode(state)
+    except UnicodeEncodeError:
+        plain = msgspec.to_builtins(state, builtin_types=(bytes, memoryview), enc_hook=_plain)
+        return _ENCODER.encode(_without_surrogates(plain))
+
+
+def _plain(value: Any) -> Any:
+    return msgspec.msgpack.decode(value if isinstance(value, Raw) else _ENCODER.encode(value))
+
+
+def _without_surrogates(value: Any) -> Any:
+    if isinstance(value, dict):
+        return dict(map(_without_surrogates, value.items()))
+    if isinstance(value, list | tuple):
+        return list(map(_without_surrogates, value))
+    return _SURROGATE.sub("\ufffd", value) if isinstance(value, str) else value
+
+
 def _load_part(check: Check[Any, Any], part: _Part) -> None:
     if part.version > check.version:
         raise RasidError(f"it has version {part.version}, and this Rasid reads up to {check.version}: upgrade it")
@@ -92,10 +115,10 @@ def _load_part(check: Check[Any, Any], part: _Part) -> None:
 
 
 @cache
-def _digest(check: type[Check[Any, Any]]) -> str:
+def _digest(check: Any) -> str:
     return xxh3_64_hexdigest(b"\0".join(check.tables()))
 
 
 @cache
-def _decoder(check: type[Check[Any, Any]]) -> msgspec.msgpack.Decoder[Any]:
+def _decoder(check: Any) -> msgspec.msgpack.Decoder[Any]:
     return msgspec.msgpack.Decoder(types_of(check)[1], dec_hook=decode_array)

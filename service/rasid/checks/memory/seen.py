@@ -22,7 +22,7 @@ class Seen(NamedTuple):
     """Rings that grow up to `REMEMBERED` records. `names` has the id of each record's first copy, end to end.
 
     `addresses` counts the addresses at which a record's content has come, and is 0 if it cannot be copied. `flawed`
-    is a hash of the date and URL of a record that was flagged for one of them, and otherwise 0.
+    is a hash of the date, URL or markup for which a record was flagged, and otherwise 0.
     """
 
     counts: NDArray[np.int64]
@@ -118,6 +118,7 @@ def remember(
         for place in range(size):
             known |= (seen.contents[place] == content) & (seen.details[place, _ADDRESS] == address)
         addresses = min(seen.addresses[match] + (not known), MOST_ADDRESSES + 1)
+        flawed = seen.flawed[match]
     elif kind == EDIT:
         seen.bodies[match] = 0
     place, details = counts[_RECORDS] & size - 1, seen.details
