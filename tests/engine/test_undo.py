@@ -35,7 +35,7 @@ def test_undo_also_forgets_what_the_decision_let_in():
     site = troubled()
     site.decide("accept")
     assert "truncated" not in codes(site.crawl(300, teaser))
-    site.decide("undo")
+    assert site.decide("undo").undone == "accept"
     assert flag_rate(site.crawl(20, teaser)) == 1
     assert flag_rate(site.crawl(100)) <= 0.03
 

@@ -64,7 +64,7 @@ class Incidents:
     def __init__(self, source: str, phrases: Mapping[Cause, str]) -> None:
         self.source, self.tracked = source, Tracked()
         self.events: list[Incident] = []
-        self.before_adoption: Callable[[str], None] = lambda incident: None
+        self.before_adoption: Callable[[IncidentState], None] = lambda change: None
         self._phrases = phrases
 
     def opened(self) -> list[IncidentState]:
@@ -101,7 +101,7 @@ class Incidents:
     def adopt(self, state: IncidentState) -> bool:
         """Close a change as adopted, unless an operator has undone that before. Call it before changing any state."""
         if state.adoptable:
-            self.before_adoption(state.id)
+            self.before_adoption(state)
             self.close(state, "adopted")
         return state.adoptable
 

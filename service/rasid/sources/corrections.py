@@ -3,16 +3,26 @@
 import zlib
 
 from rasid.checks.catalogue import SCREENING
+from rasid.incidents.state import IncidentState
 from rasid.records import Correction, Decision, Example, Receipt
 from rasid.sources import storage
 from rasid.sources.source import Snapshot, Source
 
 _EXAMPLES = 10  # in a receipt
+_SOON = 50  # articles; a shift that starts within so many after an accepted incident is taken to follow from it
 
 
-def before_adoption(source: Source, incident: str) -> None:
-    """Keep what `undo` needs to take back the adoption of this incident's change."""
-    source.snapshot = _snapshot(source, "adoption", [incident])
+def before_adoption(source: Source, change: IncidentState) -> None:
+    """Keep what `undo` needs to take back the adoption of this change.
+
+    If an accept let the change in, that accept stays the decision to undo, and the adoption goes with it.
+    """
+    if source.snapshot and source.snapshot.decision == "accept" and source.snapshot.closed:
+        earlier = _restored(zlib.decompress(source.snapshot.state), source)
+        was_open = any(state.id == change.id for state in earlier.incidents.opened())
+        if not was_open and source.scored - change.articles <= earlier.scored + _SOON:
+            return
+    source.snapshot = _snapshot(source, "adoption", [change.id])
 
 
 def apply(source: Source, correction: Correction) -> tuple[Source, Receipt]:
