@@ -6,6 +6,7 @@ no new format. A part is refused if its arrays have other shapes, or if it was s
 
 import re
 import struct
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import Any
 
@@ -49,7 +50,7 @@ class _Stored(Struct):
 def dump(source: Source, with_snapshot: bool = True) -> bytes:
     """The state of a source."""
     parts = {
-        check.name: _Part(check.version, _digest(type(check)), Raw(_encode(check.dump()))) for check in source.checks
+        check.name: _Part(check.version, _digest(check.tables), Raw(_encode(check.dump()))) for check in source.checks
     }
     counts = source.records, source.scored, source.turn, source.flag_rate
     snapshot = source.snapshot if with_snapshot else None
@@ -108,17 +109,17 @@ def _load_part(check: Check[Any, Any], part: _Part) -> None:
         raise RasidError(f"it has version {part.version}, and this Rasid reads up to {check.version}: upgrade it")
     if part.version < check.version:
         check.migrate(part.version, msgspec.msgpack.decode(part.state))
-    elif part.tables != _digest(type(check)):
+    elif part.tables != _digest(check.tables):
         raise RasidError("it was stored with other bundled tables than this Rasid has")
     else:
-        check.load(_decoder(type(check)).decode(part.state))
+        check.load(_decoder(types_of(type(check))[1]).decode(part.state))
 
 
 @cache
-def _digest(check: Any) -> str:
-    return xxh3_64_hexdigest(b"\0".join(check.tables()))
+def _digest(tables: Callable[[], Sequence[bytes]]) -> str:
+    return xxh3_64_hexdigest(b"\0".join(tables()))
 
 
 @cache
-def _decoder(check: Any) -> msgspec.msgpack.Decoder[Any]:
-    return msgspec.msgpack.Decoder(types_of(check)[1], dec_hook=decode_array)
+def _decoder(state_type: Any) -> msgspec.msgpack.Decoder[Any]:
+    return msgspec.msgpack.Decoder(state_type, dec_hook=decode_array)

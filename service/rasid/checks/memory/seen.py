@@ -45,8 +45,9 @@ def new_seen(size: int = _FIRST_SIZE) -> Seen:
 def grown(seen: Seen) -> Seen:
     """The same records in larger rings. Nothing has wrapped round yet, so each keeps its place."""
     larger = new_seen(len(seen.ids) * 4)
-    for new, old in zip(larger, seen, strict=True):
-        new[: len(old)] = old
+    for field in Seen._fields:
+        old = getattr(seen, field)
+        getattr(larger, field)[: len(old)] = old
     return larger
 
 
@@ -67,8 +68,8 @@ def look_up(seen: Seen, name: int, exact: int, content: int, body: int, sketch: 
     """How a record matches, and the place of the newest record that it matches."""
     ids, contents, bodies, size = seen.ids, seen.contents, seen.bodies, len(seen.ids)
     hits = 0
-    for place in range(size):
-        hits += (ids[place] == name) | (ids[place] == exact) | (contents[place] == content | 1)
+    for at in range(size):
+        hits += (ids[at] == name) | (ids[at] == exact) | (contents[at] == content | 1)
     kind, found, known_address, same_bodies, other = NEW, -1, False, 0, name
     for age in range(1, (size if hits else min(size, _BODY_SPAN)) + 1):
         place = np.uint32(seen.counts[_RECORDS] - age & size - 1)
@@ -77,7 +78,7 @@ def look_up(seen: Seen, name: int, exact: int, content: int, body: int, sketch: 
                 return POLL, int(place)
             if contents[place] == content and content & 1 and seen.addresses[place]:
                 known_address |= seen.details[place, _ADDRESS] == address
-                if kind != COPY and _age_of_name(seen, place) <= len(seen.names):
+                if kind != COPY and _age_of_name(seen, int(place)) <= len(seen.names):
                     kind, found = COPY, int(place)
             elif ids[place] == name and kind == NEW and _overlap(seen.details[place, _SKETCH], sketch):
                 kind, found = EDIT, int(place)
