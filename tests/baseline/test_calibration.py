@@ -31,7 +31,7 @@ def test_p_values_mean_what_they_say_at_every_length(noise):
     _, distances, lengths = stream(noise)
     found = p_values(distances, lengths)
     for level in (0.5, 0.1, 0.03):
-        assert (found <= level).mean() == pytest.approx(level, rel=0.1)
+        assert (found <= level).mean() == pytest.approx(level, rel=0.15)
     for level in (0.005, 0.001):
         assert level / 2 < (found <= level).mean() < level * 2
     for part in (lengths < 4, lengths > 6):

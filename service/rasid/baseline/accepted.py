@@ -22,7 +22,7 @@ _NEAREST = 4  # examples that an article is compared with, if there are four tim
 # The resemblance is a cosine of styles, plus the first for the same genre or the second for an unknown one, plus the
 # share of foreign words in the pool, weighted. At the bar, 15 examples missed as much of their kind as they let
 # through of others.
-_SAME_GENRE, _UNKNOWN_GENRE, _POOL_WEIGHT, _BAR = 0.5, 0.3, 12.0, 1.05
+_SAME_GENRE, _UNKNOWN_GENRE, _POOL_WEIGHT, _BAR = 0.5, 0.3, 12.0, 1.02
 
 
 class Accepted(Struct, gc=False):
