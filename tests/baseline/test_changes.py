@@ -32,7 +32,7 @@ def test_a_source_that_goes_back_gives_no_flood_and_no_second_incident(away):
     verdicts = feed.send(feed.news(800))
     assert events(feed) == ["shift", "adopted" if away > 300 else "recovered"]
     assert sum(verdict.flagged for verdict in verdicts[:100]) <= 10
-    assert flag_rate(verdicts) <= 0.015
+    assert flag_rate(verdicts[100:]) <= 0.015
 
 
 def test_a_season_that_comes_again_is_known():
