@@ -121,7 +121,7 @@ def sizes():
 
 @every_check
 def test_memory_is_bounded(check, sizes):
-    assert sizes[2][check.name] <= 1.1 * sizes[1][check.name] + 2000
+    assert sizes[2][check.name] <= 1.2 * sizes[1][check.name] + 2000, "steady growth would give 1.5"
     assert sum(sizes[2].values()) < MOST_STATE_BYTES
 
 

@@ -9,6 +9,7 @@ from rasid.arabic.features import FEATURES
 from rasid.baseline import storage
 from rasid.baseline.baseline import AS_NORMAL, FULLY, NO_DRIFT, NO_EVIDENCE, Baseline, Use
 from rasid.baseline.drift import RECENT, SHIFT, WARNING, recent_z, widen
+from rasid.baseline.groups import Group
 from rasid.baseline.held import Held, Sample
 from rasid.baseline.profile import profiles
 from rasid.baseline.reasons import explain, shared_features, shifted_features
@@ -220,6 +221,8 @@ class Context(Check[Profile, Stored]):
             require_same_shapes(array, stored.window[name])
         require_same_shapes(self.baseline.calibration, stored.calibration)
         require_same_shapes(self.baseline.drift, stored.drift)
+        for group in filter(None, (stored.trend.mixture, stored.trend.run)):
+            require_same_shapes(Group(0), group)
         storage.load(self.baseline, stored)
         self.held = stored.held
 

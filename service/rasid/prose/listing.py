@@ -23,6 +23,7 @@ _LISTED_SHARE = 0.8  # of a listing's words are in its headlines
 # Bits a word for coming from a headline: listings have 0 to 0.7, verse -0.4, and prose -0.7.
 # The less a list looks like headlines, the more its words must.
 _UNLIKE_PROSE, _UNLIKE_VERSE, _LIKE_HEADLINES = -0.15, 0.03, 0.2
+_LEAST_FRESH = 0.7  # the share of words that are no repeats; buttons and menus come again and again, unlike verse
 _STUDIED_WORDS = 1000
 _SHORTEST_INTRODUCTION, _OPENING_LINES = 5, 3
 
@@ -38,9 +39,10 @@ def is_listing(scanned: Scan, text: int, model: Language) -> bool:
             return False
         if _has_headlines(scanned, first, end, model):
             return True
-    if not _is_terse(chars, kinds, totals):
+    if not _is_terse(chars, kinds, totals) or _is_introduced(scanned, first, end):
         return False
-    return not _is_introduced(scanned, first, end) and _headline_bits(scanned, first, end, model) > _UNLIKE_VERSE
+    repeats_labels = totals[Total.FRESH_TOKENS] < _LEAST_FRESH * totals[Total.TOKENS]
+    return bool(repeats_labels or _headline_bits(scanned, first, end, model) > _UNLIKE_VERSE)
 
 
 @kernel
