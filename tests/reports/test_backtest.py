@@ -127,8 +127,8 @@ def test_an_incident_spans_its_records():
         kept.add(verdict())
         if number in events:
             kept.note(events[number])
-    (episode,) = kept.episodes.values()
-    assert (episode.began, episode.closed, episode.event.resolution) == (15, 50, "recovered")
+    (span,) = kept.incident_spans.values()
+    assert (span.began, span.closed, span.event.resolution) == (15, 50, "recovered")
 
 
 def test_endless_sources_leave_the_page_small_the_totals_right_and_a_late_busy_source_in_it():

@@ -17,7 +17,7 @@ from rasid.console.decisions import Dismissal, Signature
 from rasid.console.search import fold
 from rasid.console.store import PATH_CHARS, decode_verdict
 from rasid.records import Cause, Incident, Position, Receipt, SourceHealth, Verdict
-from rasid.reports.history import Episode, History, Outcome
+from rasid.reports.history import History, IncidentSpan, Outcome
 
 Condition = Literal["broken", "changed", "silent", "slow", "warming", "ok"]
 CONDITIONS: tuple[Condition, ...] = get_args(Condition)
@@ -111,7 +111,7 @@ class Queries:
         return msgspec.json.decode(json, type=SourceHealth) if json else None
 
     def history(self, source: str, budget: float, incidents: list[IncidentRow]) -> History:
-        """A source's latest verdicts. Its episodes are those of `incidents`, which come newest first."""
+        """A source's latest verdicts. Its spans are those of `incidents`, which come newest first."""
         columns = "arrival, time, outcome, p_value, label, topic, genre"
         latest = f"FROM verdicts WHERE source = ? ORDER BY arrival DESC LIMIT {retention.VERDICTS_OF_SOURCE}"
         rows = sorted(self._many(columns, latest, self._id(source)))
@@ -127,7 +127,7 @@ class Queries:
             last = self._one("SELECT max(arrival) FROM cases WHERE source = ? AND incident = ?", *key) or each.first
             if rows and (each.open or (last and last >= arrivals[0])):
                 began, ended = bisect_left(arrivals, each.first or 0) + 1, bisect_left(arrivals, last or 0) + 1
-                history.episodes[each.event.id] = Episode(each.event, began, None if each.open else ended)
+                history.incident_spans[each.event.id] = IncidentSpan(each.event, began, None if each.open else ended)
         return history
 
     def incidents(

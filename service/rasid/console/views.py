@@ -41,7 +41,7 @@ def source(visit: Visit) -> web.Response:
         chart=Timeline(history),
         mixes=mixes(history),
         incidents=incidents,
-        numbers={id: number for number, id in enumerate(history.episodes, 1)},
+        numbers={id: number for number, id in enumerate(history.incident_spans, 1)},
         waiting=db.waiting(name),
         decisions=db.decisions(name, _DECISION_ROWS),
     )

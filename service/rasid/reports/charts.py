@@ -67,8 +67,8 @@ class Timeline:
     @property
     def incidents(self) -> list[Band]:
         """Each incident, from its first record, under its number in the table."""
-        episodes = enumerate(self._history.episodes.values(), 1)
-        return [self._band(each.began - 1, each.closed or self._history.records, str(n)) for n, each in episodes]
+        spans = enumerate(self._history.incident_spans.values(), 1)
+        return [self._band(each.began - 1, each.closed or self._history.records, str(n)) for n, each in spans]
 
     @property
     def columns(self) -> list[Tick]:

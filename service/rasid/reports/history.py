@@ -64,7 +64,7 @@ class Span:
 
 
 @dataclass(slots=True)
-class Episode:
+class IncidentSpan:
     """An incident, by its latest event, with the numbers of the source's records at which it began and closed.
 
     `cited` counts the verdicts that cite it, after the one with which it opened.
@@ -94,15 +94,15 @@ class History:
     topics: Counter[str] = field(default_factory=Counter)
     genres: Counter[str] = field(default_factory=Counter)
     faults: dict[str, tuple[int, Verdict]] = field(default_factory=dict)
-    episodes: dict[str, Episode] = field(default_factory=dict)
+    incident_spans: dict[str, IncidentSpan] = field(default_factory=dict)
     _flags: list[tuple[float, int, Verdict]] = field(default_factory=list)
 
     def add(self, verdict: Verdict) -> None:
         """Note the source's next verdict."""
         outcome, category = outcome_of(verdict), verdict.category
         self.plot(outcome, verdict.anomaly.p_value if verdict.anomaly else None, verdict.published)
-        if episode := self.episodes.get(verdict.incident or ""):
-            episode.cited += 1
+        if span := self.incident_spans.get(verdict.incident or ""):
+            span.cited += 1
         if category:
             self.classify(outcome, category.label, category.topic, category.genre)
         if outcome == Outcome.OUT_OF_CONTEXT and verdict.anomaly:
@@ -146,11 +146,11 @@ class History:
         """Note an event that came with the latest verdict."""
         if incident.event == "opened":
             self.incidents += 1
-            if len(self.episodes) < MAX_INCIDENTS:
+            if len(self.incident_spans) < MAX_INCIDENTS:
                 began = max(1, self.records - incident.articles + 1)
-                self.episodes[incident.id] = Episode(incident, began)
-        elif episode := self.episodes.get(incident.id):
-            episode.event, episode.closed = incident, self.records
+                self.incident_spans[incident.id] = IncidentSpan(incident, began)
+        elif span := self.incident_spans.get(incident.id):
+            span.event, span.closed = incident, self.records
 
     @property
     def flags(self) -> list[tuple[int, Verdict]]:
