@@ -20,6 +20,7 @@ FILL = Policy.window + 28
 DISTINCT = REMEMBERED + 100
 PAGE_BYTES = 100_000
 _SAMPLE_TEXTS, _SAMPLE_WORDS = 20_000, (250, 450)
+_KAFKA_BYTES = 900_000  # a larger page may not pass a topic with the default limit
 _STRIDE = 7919
 
 
@@ -60,7 +61,8 @@ class Corpus:
     def real_pages(self):
         """Pages as they were crawled, in many languages; or made-up ones without the corpora."""
         if self.real:
-            return [row["html"] for row in self._rows("pages/benchmark", "pages/arabic")]
+            pages = (row["html"] for row in self._rows("pages/benchmark", "pages/arabic"))
+            return [page for page in pages if len(field("html", page)) < _KAFKA_BYTES]
         return [msgspec.json.decode(b"{%b}" % each)["html"] for each in self.pages(100)]
 
     def _rows(self, *names):

@@ -68,9 +68,9 @@ def test_fine_tuning_learns_the_labels():
 
 def test_a_saved_model_scores_as_the_torch_networks_do(networks, unseen, tmp_path):
     model = save_model(networks.classifier(), "dbn", tmp_path / "model")
-    assert len(set(model.routes(unseen))) >= 3
-    np.testing.assert_allclose(model.scores(unseen), torch_scores(networks, unseen), atol=1e-4)
-    assert (model.predict(unseen)[0] == unseen.targets).mean() > 0.95
+    assert len(set(model.classifier.routes(unseen))) >= 3
+    np.testing.assert_allclose(model.classifier.scores(unseen), torch_scores(networks, unseen), atol=1e-4)
+    assert (model.classifier.predict(unseen)[0] == unseen.targets).mean() > 0.95
 
 
 def test_each_cluster_has_its_own_network(networks):
