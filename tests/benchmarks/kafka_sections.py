@@ -7,7 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 
 from tests.benchmarks import pipelines
-from tests.benchmarks.articles import DISTINCT, field
+from tests.benchmarks.articles import FILL, field
 from tests.benchmarks.report import COST_HEADER, Target, at_least, at_most, cost_cells, table
 
 WORKER, USUAL = "`rasid worker`", "usual worker"
@@ -86,14 +86,14 @@ def latency(bench):
 
 def pages(bench):
     """A backlog of HTML pages through the worker, while its heartbeat and health checks are watched."""
-    done = threading.Event()
+    done, count = threading.Event(), bench.size(3000)
     with pipelines.rasid(bench, 1, session_timeout=_SHORT_SESSION) as pipeline, ThreadPoolExecutor() as pool:
         (watched,) = pipeline.workers
-        pipeline.fields, rebalances = bench.corpus.pages(DISTINCT), watched.metric("rasid_rebalances_total")
+        pipeline.fields, rebalances = bench.corpus.pages(FILL + count), watched.metric("rasid_rebalances_total")
         paths = {"/healthz": 0.2, "/readyz": 0.2, "/metrics": 1}
         probes = {path: pool.submit(_probe, watched, path, pause, done) for path, pause in paths.items()}
         try:
-            run = cost, _ = pipeline.backlog(bench.size(5000), suspend=False)
+            run = cost, _ = pipeline.backlog(count, suspend=False)
         finally:
             done.set()
         answers = {path: probe.result() for path, probe in probes.items()}
