@@ -48,6 +48,9 @@ class Word(IntEnum):
     DEFINITE = 1 << 25
 
 
+CALENDAR = Word.GREGORIAN | Word.HIJRI | Word.DATELINE  # the words of a date
+
+
 # Abouzakhar et al. count a word only where it stands alone: a و or a pronoun that is joined to it may be one of
 # its own letters. Their lists therefore match whole words; the others also match after a joined و or ف.
 _GRAMMAR = {

@@ -146,7 +146,8 @@ def _char(chars: NDArray[np.uint32], at: int) -> int:
 
 
 @kernel
-def _class_of(char: int) -> int:
+def class_of(char: int) -> int:
+    """The `Char` of a code point."""
     return int(CLASSES[min(char, PLANE - 1)])
 
 
@@ -160,7 +161,7 @@ def _scan_part(out: Scan, part: int, first: int, table: HashTable, packed: NDArr
     at, end = int(out.edges[part]), int(out.edges[part + 1])
     token = sentence_start = line_start = first
     while at < end:
-        start, kind = at, _class_of(_char(chars, at))
+        start, kind = at, class_of(_char(chars, at))
         if kind <= Char.PERSIAN_URDU:
             at, head, word, length = _arabic_word(chars, at, counts, totals)
             stem = light_stem(head, word, length)
@@ -176,7 +177,7 @@ def _scan_part(out: Scan, part: int, first: int, table: HashTable, packed: NDArr
             at += 1
             if Char.NEWLINE <= kind <= Char.COLON and not _inside_number(chars, start, kind):
                 _punctuate(totals, kind, token - sentence_start, token - line_start)
-                loose = start > 0 and kind != Char.NEWLINE and _class_of(chars[start - 1]) == Char.SPACE
+                loose = start > 0 and kind != Char.NEWLINE and class_of(chars[start - 1]) == Char.SPACE
                 totals[Total.LOOSE_MARKS] += loose
                 sentence_start = token if kind <= Char.EXCLAMATION else sentence_start
                 line_start = token if kind == Char.NEWLINE else line_start
@@ -209,7 +210,7 @@ def _arabic_word(
     """Read a word: where it ends, its first three letters, its last twelve, and how many it has."""
     packed = head = length = diphthongs = glides = 0  # `glides` has a bit for each letter that would end a diphthong
     char = _char(chars, at)
-    kind = _class_of(char)
+    kind = class_of(char)
     while kind <= Char.INVISIBLE:
         counts[kind] += 1
         if kind <= Char.PERSIAN_URDU:
@@ -224,7 +225,7 @@ def _arabic_word(
             totals[Total.EARLY_NUNATION] += kind == Char.NUNATION and chars[at + 1] == _BARE_ALEF
         at += 1
         char = _char(chars, at)
-        kind = _class_of(char)
+        kind = class_of(char)
     totals[Total.DIPHTHONGS] += diphthongs
     totals[Total.DOTLESS_YEH] += _char(chars, at - 1) == _MAQSURA and packed in _ENDING_IN_YEH
     return at, head, last_letters(packed, length), length
@@ -234,13 +235,13 @@ def _arabic_word(
 def _run(chars: NDArray[np.uint32], at: int, counts: NDArray[np.int32], low: int, high: int) -> tuple[int, int]:
     """Read a run of the classes `low` to `high`: where it ends, and a key that ignores the case of Latin letters."""
     key = 0
-    kind = _class_of(_char(chars, at))
+    kind = class_of(_char(chars, at))
     while low <= kind <= high or Char.SHORT_VOWEL <= kind <= Char.INVISIBLE:
         counts[kind] += 1
         if kind >= low:
             key = chain(key, 1_000_003, chars[at] | 0x20 * (kind <= Char.ACCENTED))
         at += 1
-        kind = _class_of(_char(chars, at))
+        kind = class_of(_char(chars, at))
     return at, key | _FOREIGN
 
 
@@ -249,7 +250,7 @@ def _inside_number(chars: NDArray[np.uint32], at: int, kind: int) -> bool:
     """Whether this is a decimal point, a thousands separator or the colon of a time."""
     if at == 0 or (kind != Char.FULL_STOP and kind < Char.COMMA):
         return False
-    before, after = _class_of(chars[at - 1]), _class_of(chars[at + 1])
+    before, after = class_of(chars[at - 1]), class_of(chars[at + 1])
     return Char.ARABIC_DIGIT <= before <= Char.INDIAN_DIGIT and Char.ARABIC_DIGIT <= after <= Char.INDIAN_DIGIT
 
 

@@ -7,14 +7,13 @@ from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 from rasid.arabic.hashing import chain
-from rasid.arabic.letters import CLASSES, PLANE, Char
-from rasid.arabic.lexicon import Word
-from rasid.arabic.scan import Scan
+from rasid.arabic.letters import Char
+from rasid.arabic.lexicon import CALENDAR, Word
+from rasid.arabic.scan import Scan, class_of
 from rasid.compiled import kernel
 from rasid.incidents.case import Fingerprints
 
 BULLETIN_FIGURES = 6  # a date and a time have up to five
-_CALENDAR = Word.GREGORIAN | Word.HIJRI | Word.DATELINE
 _INT63 = (1 << 63) - 1
 
 
@@ -39,11 +38,11 @@ def _bodies(scanned: Scan, texts: NDArray[np.int64]) -> NDArray[np.int64]:
         counted = False
         for token in range(scanned.title_ends[text], scanned.bounds[text + 1]):
             if kinds[token] & Word.ARABIC:
-                body = body if kinds[token] & _CALENDAR else chain(body, 1_000_003, scanned.words[token])
+                body = body if kinds[token] & CALENDAR else chain(body, 1_000_003, scanned.words[token])
                 counted = False
             else:
                 # Digits joined by marks or Latin letters, as in a time or a UUID, are one figure.
-                counted &= not Char.SPACE <= CLASSES[min(chars[scanned.starts[token] - 1], PLANE - 1)] <= Char.NEWLINE
+                counted &= not Char.SPACE <= class_of(chars[scanned.starts[token] - 1]) <= Char.NEWLINE
                 number = kinds[token] & Word.NUMBER != 0
                 figures += number and not counted
                 counted |= number

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.arabic.language import Language, language
-from rasid.arabic.letters import CLASSES, PLANE, Char
+from rasid.arabic.letters import Char
 from rasid.arabic.lexicon import Word
-from rasid.arabic.scan import Scan, Total
+from rasid.arabic.scan import Scan, Total, class_of
 from rasid.checks.check import Batch, Check, Finding
 from rasid.compiled import kernel, tight_kernel
 from rasid.prose.garbled import body_of, is_in_reverse_order, is_misread_bytes, spelling_deficit
@@ -131,20 +131,15 @@ def _letters_in_plain_words(scanned: Scan, text: int) -> int:
     for token in range(scanned.title_ends[text], scanned.bounds[text + 1]):
         if scanned.kinds[token] & Word.LATIN:
             start, end = int(scanned.starts[token]), int(scanned.ends[token])
-            closing = Char.FULL_STOP <= _class_at(chars, end) <= Char.LATIN_COMMA
+            closing = Char.FULL_STOP <= class_of(chars[end]) <= Char.LATIN_COMMA
             is_plain = _is_space(chars, start - 1) and _is_space(chars, end + closing)
             letters += (end - start) * (is_plain or chars[start] > 0x7F)
     return letters
 
 
 @kernel
-def _class_at(chars: NDArray[np.uint32], at: int) -> int:
-    return int(CLASSES[min(chars[at], PLANE - 1)])
-
-
-@kernel
 def _is_space(chars: NDArray[np.uint32], at: int) -> bool:
-    return Char.SPACE <= _class_at(chars, at) <= Char.NEWLINE
+    return Char.SPACE <= class_of(chars[at]) <= Char.NEWLINE
 
 
 @kernel

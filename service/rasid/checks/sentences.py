@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.arabic.hashing import chain, mix
-from rasid.arabic.letters import CLASSES, PLANE, Char
-from rasid.arabic.lexicon import Word
-from rasid.arabic.scan import Scan
+from rasid.arabic.letters import Char
+from rasid.arabic.lexicon import CALENDAR, Word
+from rasid.arabic.scan import Scan, class_of
 from rasid.compiled import kernel, tight_kernel
 
 # The columns of a sentence. `KEY` is a hash of its words, and 0 if it has none. `VALUES` is a hash of its dates and
@@ -19,7 +19,6 @@ COLUMNS = 8
 NOTHING, STOP, LINE_BREAK = 0, 1, 2  # a stop counts first
 _SHORTEST = 4  # words; a stop after fewer is usually an abbreviation's or a list number's
 _ABBREVIATION = 2  # letters; so is a stop after such a short word
-_CALENDAR = Word.GREGORIAN | Word.HIJRI | Word.DATELINE
 _SPACE = ord(" ")
 
 
@@ -49,7 +48,7 @@ def _split(scanned: Scan, table: NDArray[np.uint32], bounds: NDArray[np.int64]) 
         for token in range(first, last + 1):
             at = np.uint32(token)
             end, following = int(ends[at]), int(starts[np.uint32(token + 1)]) if token < last else limit
-            if kinds[at] & (Word.NUMBER | _CALENDAR):
+            if kinds[at] & (Word.NUMBER | CALENDAR):
                 for char in range(starts[at], end):
                     values = chain(values, 31, chars[char])
                 # Digits joined by marks or letters, as in a time or a UUID, are one figure.
@@ -76,7 +75,7 @@ def _ending(chars: NDArray[np.uint32], start: int, end: int, may_stop: bool, at_
     stopped = broken = False
     border, dots = end, 0
     for at in range(start, end):
-        kind = _class_of(chars[at])
+        kind = class_of(chars[at])
         stopped |= Char.FULL_STOP <= kind <= Char.EXCLAMATION
         dots += kind == Char.FULL_STOP
         if kind == Char.NEWLINE or (kind == Char.SPACE and not broken):
@@ -89,18 +88,13 @@ def _ending(chars: NDArray[np.uint32], start: int, end: int, may_stop: bool, at_
 
 
 @kernel
-def _class_of(char: int) -> int:
-    return int(CLASSES[min(char, PLANE - 1)])
-
-
-@kernel
 def _is_space(char: int) -> bool:
-    return Char.SPACE <= _class_of(char) <= Char.NEWLINE
+    return Char.SPACE <= class_of(char) <= Char.NEWLINE
 
 
 @kernel
 def _is_digit(char: int) -> bool:
-    return Char.ARABIC_DIGIT <= _class_of(char) <= Char.INDIAN_DIGIT
+    return Char.ARABIC_DIGIT <= class_of(char) <= Char.INDIAN_DIGIT
 
 
 @kernel
@@ -111,6 +105,6 @@ def _touches_digit(chars: NDArray[np.uint32], start: int, end: int) -> bool:
 @kernel
 def _is_decimal(chars: NDArray[np.uint32], at: int) -> bool:
     """Whether this stop lies within a number or a Latin name, such as a host's."""
-    before, after = _class_of(chars[at - 1]), _class_of(chars[at + 1])
+    before, after = class_of(chars[at - 1]), class_of(chars[at + 1])
     within = Char.LATIN <= before <= Char.INDIAN_DIGIT and Char.LATIN <= after <= Char.INDIAN_DIGIT
-    return within and _class_of(chars[at]) == Char.FULL_STOP
+    return within and class_of(chars[at]) == Char.FULL_STOP

@@ -4,15 +4,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.arabic.language import UNITS_PER_BIT, Language, headline_evidence
-from rasid.arabic.letters import CLASSES, PLANE, Char
-from rasid.arabic.lexicon import Word
-from rasid.arabic.scan import Scan, Total
+from rasid.arabic.letters import Char
+from rasid.arabic.lexicon import CALENDAR, Word
+from rasid.arabic.scan import Scan, Total, class_of
 from rasid.compiled import kernel, tight_kernel
 
 _NUMBER, _STOP, _REPORTING, _DATELINE = (
     kind.value.bit_length() - 1 for kind in (Word.NUMBER, Word.STOP, Word.REPORTING, Word.DATELINE)
 )
-_DATES = int(Word.NUMBER | Word.GREGORIAN | Word.HIJRI | Word.DATELINE)
+_DATES = int(Word.NUMBER | CALENDAR)
 _SLASH, _WAW, _ELLIPSIS = map(ord, "/و…")
 _FEWEST_HEADLINES = 7
 _SHORTEST_HEADLINE, _LONGEST_HEADLINE = 3, 25
@@ -111,7 +111,7 @@ def _line(scanned: Scan, start: int, end: int) -> tuple[int, int, int, bool]:
         at, ending, parted = int(scanned.ends[token]), int(Char.NEWLINE.value), False
         # Every text ends in a line break, so the last token needs no limit.
         while token + 1 == len(scanned.starts) or at < scanned.starts[token + 1]:
-            kind = int(CLASSES[min(scanned.chars[at], PLANE - 1)])
+            kind = class_of(scanned.chars[at])
             if kind == Char.NEWLINE:
                 return token + 1, numbers, ending, has_columns
             if kind == Char.FULL_STOP:
