@@ -41,6 +41,13 @@ def test_records_are_those_that_aiokafka_reads(records, codec, streamed, skip):
     assert streamed or reader.position == max(len(records), skip)
 
 
+@given(records=RECORDS, size=st.sampled_from([0, 63, 64, 8191, 8192, 2**20]), copies=st.sampled_from([1, 70]))
+def test_a_batch_is_the_one_that_aiokafka_builds(records, size, copies):
+    records = [record[1:] for record in records] * copies + [(b"key", bytes(size), [])]
+    ours = batches.build([record if record[2] else record[:2] for record in records], 1234)
+    assert ours == batch([(1234, *record) for record in records], 0, epoch=2**32 - 1)
+
+
 @pytest.mark.parametrize("codec", ["gzip", "zstd"])
 def test_one_batch_that_expands_a_thousand_times_is_never_whole_in_memory(codec):
     sizes = [2**21] * 20 + [2**26, 10]

@@ -11,9 +11,8 @@ from hypothesis import strategies as st
 from rasid.errors import RasidError
 from rasid.intake.limits import MAX_TEXT_CHARS
 from rasid.kafka import corrections
-from rasid.kafka.batches import Message
 from rasid.records import CleanArticle, Correction
-from rasid.worker.pipeline import outputs, wire
+from rasid.worker.pipeline import outputs, packing, wire
 from tests.worker.streams import forwarded, forwards
 
 
@@ -22,7 +21,28 @@ def test_the_text_arrives_whole_and_takes_less_room_than_it_had():
     [value] = forwarded([("a", text)])
     measurement = wire.decode(value).measurement
     assert (measurement.text + measurement.tail, measurement.cut) == (text, False)
-    assert len(value) < len(text.encode()) < wire.weight(Message(0, 0, 0, b"a", value, (), len(value)))
+    assert len(value) < len(text.encode())
+
+
+@given(
+    text=st.text()
+    | st.text(st.sampled_from("a\0\x7f\x80ÿ\u05ff\u0600ب\u067d\u067e\u067f\u0680«\ufeff😀"), max_size=300)
+)
+def test_any_text_is_unpacked_as_it_was(text):
+    count, packed = packing.pack(text)
+    assert packing.unpack(count, bytes(packed)) == text
+
+
+def test_arabic_and_ascii_take_one_byte_for_each_character():
+    assert packing.pack("نص 1،«") == (6, b"\xc6\xb5 1\x8c\xff\xab\0")
+
+
+@pytest.mark.parametrize(
+    ("count", "packed"), [(-1, b""), (2**40, b"a"), (1, b"ab"), (1, b"\xff"), (2, b"\xff\xffab"), (1, b"\xff\0\xd8")]
+)
+def test_a_damaged_packed_text_is_refused(count, packed):
+    with pytest.raises(ValueError, match=r"packed|utf-16"):
+        packing.unpack(count, packed)
 
 
 @pytest.mark.parametrize("alphabet", [range(0x621, 0x64B), range(0x20000, 0x2A000)], ids=["arabic", "four bytes"])
@@ -58,7 +78,6 @@ STRAYS = [["f2"], ["f2", 2**40, b"x"], ["f2", -1, b""], ["f2", 9, b"garbage"], [
 @given(value=st.binary() | st.sampled_from(STRAYS).map(msgspec.msgpack.encode))
 def test_anything_else_is_a_stray(value):
     assert wire.decode(value) is None
-    assert 0 <= wire.weight(Message(0, 0, 0, None, value, (), len(value))) <= 2**23
 
 
 def test_a_record_that_was_cut_short_is_a_stray():

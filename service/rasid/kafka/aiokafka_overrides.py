@@ -1,7 +1,7 @@
 """What a worker's process changes in aiokafka, whose version is pinned for that reason."""
 
 import logging
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
@@ -22,10 +22,9 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Budget:
-    """How many bytes one call of `getmany` may still return, by `weigh`. It notes each partition's `epochs` too."""
+    """How many bytes one call of `getmany` may still return. It notes each partition's `epochs` too."""
 
     left: int
-    weigh: Callable[[Message], int]
     epochs: dict[TopicPartition, int] = field(default_factory=dict)
 
 
@@ -42,6 +41,34 @@ def install() -> None:
     # Otherwise, asking about a missing topic makes a broker with auto.create.topics.enable create it.
     client.MetadataRequest = partial(MetadataRequest, allow_auto_topic_creation=False)
     fetcher.MemoryRecords, fetcher.PartitionRecords, fetcher.FetchResult = _Data, _Records, _Result
+
+
+class BuiltBatch:
+    """What the producer's `send_batch` needs of a `BatchBuilder`, for a batch that `batches.build` has made."""
+
+    def __init__(self, data: bytes, count: int) -> None:
+        self._data = data
+        self._count = count
+
+    def _build(self) -> bytes:
+        return self._data
+
+    def record_count(self) -> int:
+        return self._count
+
+    def closed(self) -> bool:
+        return True
+
+    def close(self) -> None:
+        """It is closed from the start."""
+
+
+def _weight(message: Message) -> int:
+    """The bytes that a record takes in memory."""
+    size = len(message.value or b"") + len(message.key or b"")
+    for name, value in message.headers:
+        size += len(name) + len(value or b"") + 100
+    return size
 
 
 class _Data:
@@ -80,7 +107,7 @@ class _Result(fetcher.FetchResult):  # type: ignore[misc]
         try:
             for message in batches:
                 taken.append(message)
-                room.left -= room.weigh(message)
+                room.left -= _weight(message)
                 if room.left <= 0 or len(taken) >= max_records:
                     finished = False
                     break

@@ -1,4 +1,4 @@
-"""Reads the record batches of a fetch, with memory that does not depend on how well they were compressed.
+"""Writes record batches, and reads them with memory that does not depend on how well they were compressed.
 
 Kafka limits a batch's compressed size only, and one megabyte of zstd can hold gigabytes. The layout is that of
 https://kafka.apache.org/documentation/#recordbatch.
@@ -9,8 +9,11 @@ import io
 import struct
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from typing import Any
 
+import google_crc32c
+import numpy as np
 from aiokafka.codec import lz4_decode, snappy_decode
 from aiokafka.errors import CorruptRecordException
 from aiokafka.record.control_record import ABORT_MARKER, ControlRecord
@@ -33,6 +36,7 @@ FIELD_BYTES = MAX_RECORD_BYTES + 1
 _START = struct.Struct(">qiib")  # base offset, length of the rest, leader epoch, magic
 _HEADER = struct.Struct(">qiibIhiqqqhii")
 _LENGTH_END = 12
+_CRC, _CHECKED = struct.Struct(">17xI"), struct.Struct(">hiqqqhii")  # the checksum, and the header's fields after it
 _CODEC_BITS, _LOG_APPEND_TIME = 0b111, 0b1000
 # Snappy and LZ4 expand at most 21 and 255 times, and their libraries give no stream.
 _OPENERS: dict[int, Callable[[bytes], io.BufferedIOBase]] = {
@@ -44,6 +48,10 @@ _OPENERS: dict[int, Callable[[bytes], io.BufferedIOBase]] = {
 }
 
 
+Headers = Sequence[tuple[str, bytes | None]]
+Record = tuple[bytes | None, bytes | None] | tuple[bytes | None, bytes | None, Headers]
+
+
 class Message(Struct, gc=False):
     """A record as it was fetched. `epoch` is that of the leader that appended it; `size` is its whole value's."""
 
@@ -52,7 +60,7 @@ class Message(Struct, gc=False):
     epoch: int
     key: bytes | None
     value: bytes | None
-    headers: Sequence[tuple[str, bytes | None]]
+    headers: Headers
     size: int
 
 
@@ -77,7 +85,7 @@ class Batches:
         for raw in split(data):
             _, _, epoch, magic = _START.unpack_from(raw)
             batch = MemoryRecords(raw).next_batch()
-            if not batch.validate_crc():
+            if not (_is_intact(raw) if magic == 2 else batch.validate_crc()):
                 raise CorruptRecordException(f"a batch at offset {self.position} fails its checksum")
             if magic < 2:
                 epoch, messages = NO_EPOCH, _messages(batch, NO_EPOCH)
@@ -100,6 +108,20 @@ class Batches:
         return bool(batch.is_transactional) and batch.producer_id in self._aborting
 
 
+def build(records: Sequence[Record], timestamp: int) -> bytes:
+    """An uncompressed batch. aiokafka's builder gives the same bytes, but its checksum is ten times as slow."""
+    parts = [_CHECKED.pack(0, len(records) - 1, timestamp, timestamp, -1, -1, -1, len(records))]
+    for number, record in enumerate(records):
+        value = record[1]
+        # No attributes, and no time since the batch's first record.
+        start = b"\0\0" + _to_varint(number) + _sized(record[0]) + _to_varint(-1 if value is None else len(value))
+        end, value = _headers(record[2]) if len(record) == 3 else b"\0", value or b""
+        parts += _to_varint(len(start) + len(value) + len(end)), start, value, end
+    checked = b"".join(parts)
+    length = _CRC.size - _LENGTH_END + len(checked)
+    return _START.pack(0, length, NO_EPOCH, 2) + int(google_crc32c.value(checked)).to_bytes(4) + checked
+
+
 def split(data: bytes) -> Iterator[bytes]:
     """The whole batches in a fetch, whose last one may be cut short."""
     start = 0
@@ -109,6 +131,11 @@ def split(data: bytes) -> Iterator[bytes]:
             return
         yield data[start:end]
         start = end
+
+
+def _is_intact(raw: bytes) -> bool:
+    """The library takes an array without a copy, but no memoryview."""
+    return bool(google_crc32c.value(np.frombuffer(raw, np.uint8, offset=_CRC.size)) == _CRC.unpack_from(raw)[0])
 
 
 def _unpack(raw: bytes, batch: Any, epoch: int) -> Iterable[Message]:
@@ -171,3 +198,20 @@ def _varint(body: io.BufferedIOBase) -> int:
             return (number >> 1) ^ -(number & 1)
         shift += 7
     raise CorruptRecordException("a batch ends in the middle of a record")
+
+
+@lru_cache(maxsize=2**14)
+def _to_varint(number: int) -> bytes:
+    rest, encoded = number << 1 ^ number >> 63, bytearray()
+    while rest >= 0x80:
+        encoded.append(rest & 0x7F | 0x80)
+        rest >>= 7
+    return bytes([*encoded, rest])
+
+
+def _sized(field: bytes | None) -> bytes:
+    return _to_varint(-1) if field is None else _to_varint(len(field)) + field
+
+
+def _headers(headers: Headers) -> bytes:
+    return _to_varint(len(headers)) + b"".join(_sized(name.encode()) + _sized(value) for name, value in headers)

@@ -57,14 +57,6 @@ async def patiently(request: Callable[[], Awaitable[T]]) -> T:
             await asyncio.sleep(RETRY_SECONDS)
 
 
-def weight_of(message: Message) -> int:
-    """The bytes that a record takes in memory."""
-    size = len(message.value or b"") + len(message.key or b"")
-    for name, value in message.headers:
-        size += len(name) + len(value or b"") + 100
-    return size
-
-
 class Client:
     """The consumer has a thread and a loop of its own, so its heartbeat does not wait for a slow page.
 
@@ -88,14 +80,12 @@ class Client:
 
         await self.call(seek())
 
-    async def fetch(
-        self, places: Collection[TopicPartition], seconds: float, weigh: Callable[[Message], int] = weight_of
-    ) -> dict[TopicPartition, Fetched]:
-        """What each partition has next. `weigh` tells how many bytes a record will come to."""
+    async def fetch(self, places: Collection[TopicPartition], seconds: float) -> dict[TopicPartition, Fetched]:
+        """What each partition has next."""
         assert places, "aiokafka takes no partitions for all"
 
         async def fetch() -> dict[TopicPartition, Fetched]:
-            budget.set(room := Budget(FETCH_BYTES, weigh))
+            budget.set(room := Budget(FETCH_BYTES))
             try:
                 found = await self._consumer.getmany(*places, timeout_ms=seconds * 1000, max_records=FETCH_RECORDS)
             except _FOR_THE_CALLER:

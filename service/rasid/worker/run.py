@@ -28,7 +28,7 @@ from rasid.worker.monitoring.metrics import Metrics
 from rasid.worker.monitoring.source_metrics import SourceMetrics
 from rasid.worker.monitoring.web import Web
 from rasid.worker.pipeline import app as faust_app
-from rasid.worker.pipeline import group
+from rasid.worker.pipeline import group, packing
 from rasid.worker.pipeline.dead_letters import DeadLetters
 from rasid.worker.pipeline.judging import Judging
 from rasid.worker.pipeline.measuring import Measuring
@@ -40,6 +40,8 @@ STOP_SECONDS = 8
 LEAVE_SECONDS = 3
 REVIEW_SECONDS = 10
 SCRAPE_SECONDS = 2
+# More objects than a round makes. They are freed when it ends, so collecting sooner would walk them for nothing.
+YOUNG_OBJECTS = 20_000
 log = logging.getLogger(__name__)
 
 
@@ -57,6 +59,7 @@ def run(cluster: Cluster) -> NoReturn:
 def load_kernels(model: Model) -> None:
     """Compile or load every kernel that a worker can call."""
     warm_up(model)
+    packing.unpack(0, bytes(packing.pack("")[1]))
 
 
 class Worker(Collector):
@@ -112,6 +115,7 @@ class Worker(Collector):
             signal.signal(number, stop)
         # All that exists by now lives on, and each full collection would walk it again.
         gc.freeze()
+        gc.set_threshold(YOUNG_OBJECTS)
         group.joining(parts)
         tasks = [asyncio.create_task(app.start()), asyncio.create_task(self._tend())]
         for task in tasks:

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from aiokafka import TopicPartition
 
 from rasid.intake.limits import BadRecord
-from rasid.kafka.batches import Message
+from rasid.kafka.batches import Headers, Message, Record
 from rasid.worker.monitoring.metrics import Metrics
-from rasid.worker.pipeline.writer import Headers, Record, TooLarge, Writer, size_of
+from rasid.worker.pipeline.writer import TooLarge, Writer, size_of
 
 PREFIX = "rasid."
 _CUT_BYTES = 64 * 2**10

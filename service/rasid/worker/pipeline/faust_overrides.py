@@ -77,7 +77,7 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
 
 
 class Consumer(driver.Consumer):
-    """Runs one flow for each assignment, and makes one Faust event of each of its slices."""
+    """Runs one flow for each assignment, and makes one Faust event of the slices of each of its rounds."""
 
     _current: tuple[Flow, "asyncio.Task[None]"] | None = None
     _halting: "asyncio.Task[None] | None" = None
@@ -123,7 +123,8 @@ class Consumer(driver.Consumer):
         """Faust counts offsets one by one, and so cannot commit a slice or pass a gap."""
         message.acked = True
         self._unacked_messages.discard(message)
-        cast(Slice, message.value).acknowledge()
+        for piece in cast(list[Slice], message.value):
+            piece.acknowledge()
         return True
 
     def verify_event_path(self, now: float, tp: TP) -> None:
@@ -144,11 +145,10 @@ class Consumer(driver.Consumer):
     def _client(self) -> Client:
         return Client(self._thread._ensure_consumer(), self._thread.thread_loop)
 
-    async def _deliver(self, piece: Slice) -> None:
+    async def _deliver(self, pieces: list[Slice]) -> None:
         """An event costs Faust about as much as Rasid spends on a whole article."""
-        topic, partition = piece.place
-        value = cast(bytes, piece)
-        message = ConsumerMessage(topic, partition, piece.end - 1, time.time(), 0, [], None, value, None, 0, 0)
+        (topic, partition), offset, value = pieces[0].place, pieces[0].end - 1, cast(bytes, pieces)
+        message = ConsumerMessage(topic, partition, offset, time.time(), 0, [], None, value, None, 0, 0)
         message.generation_id = self.app.consumer_generation_id
         await self.callback(message)
 
@@ -164,7 +164,7 @@ class Transport(driver.Transport):
 
 
 class SliceSchema(faust.Schema):  # type: ignore[type-arg]
-    """Leaves a slice as it is. With a codec, one bad record would end the agent."""
+    """Leaves slices as they are. With a codec, one bad record would end the agent."""
 
     def loads_key(self, app: Any, message: Message, **kwargs: Any) -> Any:
         return None

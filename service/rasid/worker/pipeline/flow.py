@@ -9,10 +9,9 @@ from aiokafka import OffsetAndMetadata, TopicPartition
 from aiokafka.errors import CommitFailedError, OffsetOutOfRangeError
 
 from rasid.errors import RasidError
-from rasid.kafka.batches import Message
-from rasid.kafka.client import Client, weight_of
+from rasid.kafka.client import Client
 from rasid.worker.monitoring.lag import Lag
-from rasid.worker.pipeline import outputs, wire
+from rasid.worker.pipeline import outputs
 from rasid.worker.pipeline.parts import Parts
 from rasid.worker.pipeline.positions import Positions
 from rasid.worker.pipeline.slices import Cursor, Slice
@@ -31,7 +30,7 @@ log = logging.getLogger(__name__)
 
 
 class Flow:
-    """Each stage works in rounds: fetch, hand a slice of each partition to its agent, wait until all are acknowledged.
+    """Each stage works in rounds: fetch, hand a slice of each partition to its agent, wait until they are acknowledged.
 
     So a partition has one slice in hand at most, nothing waits in a queue, and a stage never holds up the other. A
     partition that must find its place first does so on its own, and holds up no other.
@@ -41,7 +40,7 @@ class Flow:
         self,
         parts: Parts,
         client: Client,
-        deliver: Callable[[Slice], Awaitable[None]],
+        deliver: Callable[[list[Slice]], Awaitable[None]],
         assigned: Collection[TopicPartition],
     ) -> None:
         self._parts = parts
@@ -69,8 +68,8 @@ class Flow:
             log.info(
                 "running", extra={"input_partitions": len(self._inputs), "internal_partitions": len(self._internal)}
             )
-            tasks.create_task(self._pump(self._inputs, weight_of))
-            tasks.create_task(self._pump(self._internal, wire.weight))
+            tasks.create_task(self._pump(self._inputs))
+            tasks.create_task(self._pump(self._internal))
             tasks.create_task(self._lag.follow(self._client, self._names.inputs))
             tasks.create_task(self._store_positions())
             tasks.create_task(self._report_sources())
@@ -122,24 +121,22 @@ class Flow:
         self._reading.discard(place)
         self._tasks.create_task(self._start(place, out_of_range))
 
-    async def _pump(self, places: list[TopicPartition], weigh: Callable[[Message], int]) -> None:
+    async def _pump(self, places: list[TopicPartition]) -> None:
         while places:
             started = time.monotonic()
             if reading := [place for place in places if place in self._reading]:
                 seconds = 1 if len(reading) == len(places) else 0.1
-                if pieces := await self._fetch(reading, seconds, weigh):
+                if pieces := await self._fetch(reading, seconds):
                     work = asyncio.create_task(self._round(pieces))
                     self._rounds.add(work)
                     work.add_done_callback(self._rounds.discard)
                     await asyncio.shield(work)
             await asyncio.sleep(started + ROUND_SECONDS - time.monotonic())
 
-    async def _fetch(
-        self, places: list[TopicPartition], seconds: float, weigh: Callable[[Message], int]
-    ) -> list[Slice]:
+    async def _fetch(self, places: list[TopicPartition], seconds: float) -> list[Slice]:
         """The next slices that really follow their cursors."""
         try:
-            fetched = await self._client.fetch(places, seconds, weigh)
+            fetched = await self._client.fetch(places, seconds)
         except OffsetOutOfRangeError as error:
             for place in error.args[0]:
                 self._start_again(place, out_of_range=True)
@@ -162,8 +159,7 @@ class Flow:
         return pieces
 
     async def _round(self, pieces: list[Slice]) -> None:
-        for piece in pieces:
-            await self._deliver(piece)
+        await self._deliver(pieces)
         for piece in pieces:
             await piece.handled
             self._lag.handled(piece)

@@ -6,10 +6,10 @@ import msgspec
 from msgspec.structs import replace
 
 from rasid.engine import Judge
+from rasid.kafka.batches import Record
 from rasid.records import CleanArticle, Incident, Receipt, Verdict
 from rasid.worker.pipeline.dead_letters import headers_of
 from rasid.worker.pipeline.wire import MAX_FORWARD_BYTES
-from rasid.worker.pipeline.writer import Record
 
 _to_json = msgspec.json.Encoder().encode
 

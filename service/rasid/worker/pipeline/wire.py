@@ -1,27 +1,24 @@
 """The records of the internal topic. Each is a MessagePack array that starts with a letter and its format's number."""
 
 import re
+from typing import cast
 
-import cramjam
 import msgspec
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
 from rasid.engine import Measurement
 from rasid.intake.limits import BadRecord
-from rasid.kafka.batches import NO_EPOCH, Message
+from rasid.kafka.batches import NO_EPOCH
 from rasid.kafka.changelog import FORMAT, newer_format
-from rasid.kafka.client import weight_of
 from rasid.kafka.corrections import SentCorrection
 from rasid.kafka.topics import BATCH_BYTES
 from rasid.records import Action, Correction
 from rasid.sources.migrations import Format1Measurement
+from rasid.worker.pipeline.packing import pack, unpack
 
 # With its key and Kafka's own bytes, a record of this size fits a batch.
 MAX_FORWARD_BYTES = BATCH_BYTES - 2000
-# The end of a text is dropped to keep a measurement under this size, so that it fits even if it does not compress.
-_PLAIN_BYTES = 980_000
-_MAX_PLAIN_BYTES = 8 * 2**20
 _TAG = re.compile(r"[a-z]([0-9]{1,4})")
 
 
@@ -40,11 +37,16 @@ class Forward(Struct, array_like=True, gc=False):
     measurement: Measurement
 
 
-class _Compressed(Struct, array_like=True, tag="f2", gc=False):
-    """A `Forward` of `size` bytes, as an LZ4 block. On Arabic news, zstd saves a third more at three times the cost."""
+class _Forward2(Struct, array_like=True, tag="f2", gc=False):
+    """The measurement's text is packed into `units` and `text`, unless that would take more than two bytes a letter."""
 
-    size: int
-    block: memoryview
+    topic_id: str
+    since: int
+    settled: int
+    epoch: int
+    measurement: Measurement
+    units: int = 0
+    text: bytes = b""
 
 
 class _Forward1(Struct, array_like=True, tag="f1", gc=False):
@@ -61,19 +63,22 @@ class _Correction1(Struct, array_like=True, tag="c", gc=False):
 
 
 _pack = msgspec.msgpack.Encoder().encode
-_unpack = msgspec.msgpack.Decoder(_Compressed | SentCorrection | _Forward1 | _Correction1).decode
-_unpack_forward = msgspec.msgpack.Decoder(Forward).decode
-_unpack_compressed = msgspec.msgpack.Decoder(_Compressed).decode
+_unpack = msgspec.msgpack.Decoder(_Forward2 | SentCorrection | _Forward1 | _Correction1).decode
 
 
 def encode(forward: Forward) -> bytes:
-    """A record that fits Kafka's default message size, or `BadRecord`."""
-    plain = _pack(forward)
-    if len(plain) > _PLAIN_BYTES and (tail := forward.measurement.tail.encode()):
-        kept = tail[: max(len(tail) + _PLAIN_BYTES - len(plain), 0)].decode(errors="ignore")
-        plain = _pack(replace(forward, measurement=replace(forward.measurement, tail=kept, cut=True)))
-    value = _pack(_Compressed(len(plain), memoryview(cramjam.lz4.compress_block(plain, store_size=False))))
-    if len(value) > MAX_FORWARD_BYTES or len(plain) > _MAX_PLAIN_BYTES:
+    """A record that fits Kafka's default message size, for which the end of a text may be dropped; or `BadRecord`."""
+    measurement = forward.measurement
+    record = _Forward2(forward.topic_id, forward.since, forward.settled, forward.epoch, measurement)
+    units, packed = pack(measurement.text)
+    if len(packed) <= 2 * len(measurement.text):
+        record.measurement, record.units, record.text = replace(measurement, text=""), units, cast(bytes, packed)
+    value = _pack(record)
+    if len(value) > MAX_FORWARD_BYTES and (tail := measurement.tail.encode()):
+        kept = tail[: max(len(tail) + MAX_FORWARD_BYTES - len(value), 0)].decode(errors="ignore")
+        record.measurement = replace(record.measurement, tail=kept, cut=True)
+        value = _pack(record)
+    if len(value) > MAX_FORWARD_BYTES:
         raise BadRecord("too_large", f"the article's measurement is larger than {MAX_FORWARD_BYTES:,} bytes")
     return value
 
@@ -81,26 +86,20 @@ def encode(forward: Forward) -> bytes:
 def decode(value: bytes) -> Forward | Correction | None:
     """What a record holds, or None if Rasid did not write it. One of a later format raises `RasidError`."""
     try:
-        match _unpack(value):
-            case _Compressed(size, block) if 0 < size <= _MAX_PLAIN_BYTES:
-                forward = _unpack_forward(cramjam.lz4.decompress_block(block, output_len=size))
-                return forward if forward.measurement.input else None
-            case _Forward1(topic_id, since, settled, measurement) if measurement.input:
-                return Forward(topic_id, since, settled, NO_EPOCH, measurement.upgraded())
-            case SentCorrection() | _Correction1() as correction:
-                return Correction(**asdict(correction))
-    except (msgspec.DecodeError, cramjam.DecompressionError, UnicodeDecodeError, RecursionError):
+        record = _unpack(value)
+        if isinstance(record, _Forward2):
+            measurement = record.measurement
+            measurement.text = measurement.text or unpack(record.units, record.text)
+            forward = Forward(record.topic_id, record.since, record.settled, record.epoch, measurement)
+        elif isinstance(record, _Forward1):
+            forward = Forward(record.topic_id, record.since, record.settled, NO_EPOCH, record.measurement.upgraded())
+        else:
+            return Correction(**asdict(record))
+    except (msgspec.DecodeError, ValueError, RecursionError):
         if (version := _format_of(value)) > FORMAT:
             raise newer_format(version) from None
-    return None
-
-
-def weight(message: Message) -> int:
-    """The bytes that a record comes to when it is decoded."""
-    try:
-        return min(max(_unpack_compressed(message.value or b"").size, message.size), _MAX_PLAIN_BYTES)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
-        return weight_of(message)
+        return None
+    return forward if forward.measurement.input else None
 
 
 class _Tagged(Struct, array_like=True):

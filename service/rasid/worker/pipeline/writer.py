@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -10,13 +11,13 @@ from aiokafka import AIOKafkaProducer
 from aiokafka.errors import KafkaError, MessageSizeTooLargeError, RecordListTooLargeError, TopicAuthorizationFailedError
 
 from rasid.errors import RasidError
+from rasid.kafka.aiokafka_overrides import BuiltBatch
+from rasid.kafka.batches import Record, build
 from rasid.kafka.client import RETRY_SECONDS, is_passing
 from rasid.kafka.partitioning import partition_of
 from rasid.kafka.topics import BATCH_BYTES, Topic
 from rasid.worker.monitoring.metrics import Metrics
 
-Headers = Sequence[tuple[str, bytes | None]]
-Record = tuple[bytes | None, bytes | None] | tuple[bytes | None, bytes | None, Headers]
 # More than Kafka adds to a batch, and to each record or header in it.
 BATCH_OVERHEAD = 100
 RECORD_OVERHEAD = 32
@@ -44,8 +45,7 @@ class Writer:
     def __init__(
         self, options: Mapping[str, Any], topics: Mapping[str, Topic], optional: Collection[str], metrics: Metrics
     ) -> None:
-        # Batches are sized here; the producer's own limit would only get in the way.
-        self._producer = AIOKafkaProducer(**options, acks="all", max_batch_size=2**30)
+        self._producer = AIOKafkaProducer(**options, acks="all")
         self._topics = dict(topics)
         self._optional = optional
         self._metrics = metrics
@@ -108,12 +108,7 @@ class Writer:
                 await asyncio.sleep(RETRY_SECONDS)
 
     async def _send(self, topic: str, partition: int, records: Sequence[Record]) -> int:
-        batch = self._producer.create_batch()
-        append = batch.append
-        for record in records:
-            append(timestamp=None, key=record[0], value=record[1], headers=record[2] if len(record) == 3 else [])
-        # Closed, so that the producer adds nothing to it.
-        batch.close()
+        batch = BuiltBatch(build(records, int(time.time() * 1000)), len(records))
         return int((await (await self._producer.send_batch(batch, topic, partition=partition))).offset)
 
 

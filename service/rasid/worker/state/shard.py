@@ -21,7 +21,7 @@ from rasid.worker.state.reports import Unreported
 
 # A checkpoint is due when the journal weighs this much, and as much as the snapshots that it would write.
 # So checkpoints cost no more than the journal does, however many sources take turns.
-MIN_JOURNAL_BYTES = 4 * 2**20
+MIN_JOURNAL_BYTES = 16 * 2**20
 # What an entry weighs besides its bytes, so that a trickle of articles does not pile up entries.
 ENTRY_BYTES = 1000
 _NEVER_REPLACED = ("policy", "group", "position", "end")
