@@ -7,6 +7,7 @@ from functools import cache
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, ParamSpec, TypeVar, cast
 
+import llvmlite.binding
 import numba
 import numpy as np
 from numba.core import event
@@ -21,6 +22,10 @@ P = ParamSpec("P")
 R = TypeVar("R")
 _LIBRARIES = ("llvmlite", "math", "numba", "numpy")  # their values are the same in every version
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # while compiling, of which the usual garbage collection takes a tenth
+
+# LLVM would turn a `min`, a `max` or a choice of two values in a loop into a branch, which text makes unpredictable.
+if llvmlite.binding.get_process_triple().startswith("x86_64"):
+    llvmlite.binding.set_option("rasid", "-x86-cmov-converter=false")
 
 
 def kernel(function: Callable[P, R]) -> Callable[P, R]:
@@ -40,9 +45,10 @@ def tight_kernel(function: Callable[P, R]) -> Callable[P, R]:
 def entry_kernel(function: Callable[P, R]) -> Callable[P, R]:
     """A `kernel` that Python calls for each article, always with the same types, and that no other kernel calls.
 
-    Only the first call works out its arguments' types, which takes microseconds for tuples of arrays.
+    Only the first call works out its arguments' types, which takes microseconds for tuples of arrays. It is too
+    short to be worth giving up the interpreter's lock. It must return no array.
     """
-    dispatcher, compiled = cast(Any, kernel(function)), None
+    dispatcher, compiled = cast(Any, _compile(function, pipeline_class=_EntryCompiler, nogil=False)), None
 
     def call(*arguments: Any) -> Any:
         nonlocal compiled
@@ -54,7 +60,7 @@ def entry_kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def _compile(function: Callable[P, R], **options: Any) -> Callable[P, R]:
-    options |= {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
     dispatcher = cast(Any, numba.njit(**options)(function))
     dispatcher.__class__, dispatcher._cache = _Kernel, _Cache(function)  # type: ignore[no-untyped-call]
     options |= {"no_cpython_wrapper": True, "pipeline_class": _TwinCompiler}
@@ -88,6 +94,15 @@ class _Twin(CPUDispatcher):
     def get_call_template(self, args: Any, kws: Any) -> Any:
         plain = cast(Any, numba.types.unliteral)
         return super().get_call_template([*map(plain, args)], {name: plain(kind) for name, kind in kws.items()})
+
+
+class _EntryCompiler(Compiler):
+    """Its arguments' arrays are borrowed for the call. Numba would allocate a reference count for each."""
+
+    def define_pipelines(self) -> Any:
+        context = self.state.targetctx = self.state.targetctx.subtarget()
+        context.create_cpython_wrapper = context.subtarget(enable_nrt=False).create_cpython_wrapper
+        return super().define_pipelines()  # type: ignore[no-untyped-call]
 
 
 class _TwinCompiler(Compiler):

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 
 from rasid.arabic import wordlists
-from rasid.arabic.hash_table import HashTable, build, find, prefetch_slot
+from rasid.arabic.hash_table import HashTable, build, find
 from rasid.arabic.hashing import mix
 from rasid.arabic.letters import pack
 from rasid.arabic.stems import light_stem
@@ -108,10 +108,3 @@ def lexicon() -> HashTable:
 def kinds_of(table: HashTable, word: int, stem: int, word_hash: int, stem_hash: int) -> int:
     """The listed kinds of a packed word and its stem. A stem's hash is inverted, to keep it out of its word's slot."""
     return max(find(table, word, word_hash), 0) | max(find(table, stem | _STEM, ~stem_hash), 0)
-
-
-@kernel
-def prefetch_kinds(table: HashTable, word_hash: int, stem_hash: int) -> None:
-    """Start to bring into the cache what `kinds_of` will read."""
-    prefetch_slot(table, word_hash)
-    prefetch_slot(table, ~stem_hash)

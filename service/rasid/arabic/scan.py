@@ -7,11 +7,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rasid.arabic.hash_table import HashTable
-from rasid.arabic.hashing import chain, mix
-from rasid.arabic.letters import CLASSES, LETTER_BITS, LETTERS, PLANE, Char, normalise, pack
-from rasid.arabic.lexicon import Word, kinds_of, lexicon, prefetch_kinds
-from rasid.arabic.stems import article_length, last_letters, light_stem
+from rasid.arabic.analysis import COLUMNS, HEAD, KEY, SIZE, Analyser, analyse, analyser
+from rasid.arabic.codes import AT_ONCE, CODES, LETTER_MASK, NO_LETTER, count_classes, encode, letters_at
+from rasid.arabic.hashing import chain
+from rasid.arabic.letters import CLASSES, LETTER_BITS, PLANE, Char, normalise, pack
+from rasid.arabic.lexicon import Word
+from rasid.arabic.stems import last_letters
 from rasid.compiled import kernel, tight_kernel
 
 SHORT_SENTENCE = 8
@@ -19,9 +20,9 @@ LONG_SENTENCE = 30
 RICHNESS_SPAN = 50
 _BATCH_CHARS, _TEXT_OVERHEAD = 1 << 20, 256
 _RECENT_SLOTS = 1024
-_SPACE, _FATHA, _BARE_ALEF, _MAQSURA = ord(" "), ord("\u064e"), ord("ا"), ord("ى")
+_FATHA, _BARE_ALEF, _MAQSURA = ord("\u064e"), ord("ا"), ord("ى")
 _ENDING_IN_YEH = (pack("في"), pack("وفي"), pack("التي"), pack("الذي"))
-_ALEF, _GLIDES = pack("ا"), 1 << pack("و") | 1 << pack("ي")
+_ALEF, _WAW, _YEH = (np.uint8(pack(letter)) for letter in "اوي")
 _FOREIGN = 1 << 62  # keeps the keys of other scripts apart from packed Arabic
 _NUMBER = _FOREIGN | 1
 
@@ -72,6 +73,22 @@ class Scan(NamedTuple):
         return self.chars[self.starts[token] : self.ends[token]].tobytes().decode("utf-32-le")
 
 
+class _Room(NamedTuple):
+    """Scratch space for one title or body. `recent` has the latest token with each hash."""
+
+    codes: NDArray[np.uint8]
+    tally: NDArray[np.int32]
+    tokens: NDArray[np.int64]
+    unknown: NDArray[np.uint32]
+    recent: NDArray[np.int64]
+
+
+def _room_for(chars: int) -> _Room:
+    codes, tally = np.empty(chars + AT_ONCE, np.uint8), np.empty(CODES, np.int32)
+    tokens, unknown = np.empty((chars, COLUMNS), np.int64), np.empty(chars, np.uint32)
+    return _Room(codes, tally, tokens, unknown, np.full(_RECENT_SLOTS, -1, np.int64))
+
+
 def scan(texts: Sequence[str], titles: Sequence[str | None] | None = None) -> Scan:
     """Measure a batch of texts, of under 2**32 characters in all. A text's result does not depend on the others."""
     parts = [""] * (2 * len(texts))
@@ -89,8 +106,7 @@ def scan(texts: Sequence[str], titles: Sequence[str | None] | None = None) -> Sc
     bounds, title_ends = np.zeros(len(texts) + 1, np.int64), np.zeros(len(texts), np.int64)
     char_counts, kind_counts, totals = (np.zeros((len(texts), n), np.int32) for n in (_CHARS, _KINDS, _TOTALS))
     out = Scan(chars, edges, bounds, title_ends, words, stems, kinds, starts, ends, char_counts, kind_counts, totals)
-    packed = np.empty((np.diff(edges).max(initial=0), 2), np.int64)
-    _scan_batch(out, lexicon(), packed, np.full(_RECENT_SLOTS, -1, np.int64))
+    _scan_batch(out, analyser(), _room_for(int(np.diff(edges).max(initial=0))))
     words, stems, kinds, starts, ends = (row[: bounds[-1]] for row in tokens)
     return out._replace(words=words, stems=stems, kinds=kinds, starts=starts, ends=ends)
 
@@ -108,7 +124,7 @@ def batches(texts: Sequence[str]) -> Iterator[slice]:
 def _code_points(parts: list[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """The parts end to end, each followed by a line break so that no loop needs to test for the end."""
     chars = np.frombuffer("\n".join([*parts, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
-    return chars, np.cumsum([0, *(len(part) + 1 for part in parts)], dtype=np.int64)
+    return chars, np.cumsum([0, *map(len, parts)], dtype=np.int64) + np.arange(len(parts) + 1)
 
 
 @kernel
@@ -126,23 +142,23 @@ def _irregular(chars: NDArray[np.uint32], edges: NDArray[np.int64]) -> NDArray[n
 
 
 @tight_kernel
-def _scan_batch(out: Scan, table: HashTable, packed: NDArray[np.int64], recent: NDArray[np.int64]) -> None:
+def _scan_batch(out: Scan, tables: Analyser, room: _Room) -> None:
     token = 0
     for part in range(len(out.edges) - 1):
-        text, first = part // 2, token
-        token = _scan_part(out, part, first, table, packed)
-        _add_listed_kinds(out, first, token, table, packed)
+        text, first, origin = part // 2, token, out.edges[part]
+        chars, totals = out.chars[origin : out.edges[part + 1]], out.totals[text]
+        encode(chars, room.codes, room.tally)
+        token += _find_tokens(chars, room, totals, out.starts[first:], out.ends[first:], origin)
+        words, stems, kinds = out.words[first:token], out.stems[first:token], out.kinds[first:token]
+        analyse(tables, room.tokens, words, stems, kinds, room.unknown)
         if part % 2:
             out.title_ends[text], out.bounds[text + 1] = first, token
-            _count_tokens(out, text, recent)
+            count_classes(room.tally, out.char_counts[text])
+            totals[Total.DIPHTHONGS] += _plain_diphthongs(room.codes[: len(chars)])
+            _count_tokens(out, text, room.recent)
         else:
-            out.char_counts[text], out.totals[text] = 0, 0
-
-
-@kernel
-def _char(chars: NDArray[np.uint32], at: int) -> int:
-    """An unsigned index spares the test for a negative one."""
-    return int(chars[np.uint32(at)])
+            for total in range(_TOTALS):
+                totals[total] = 0
 
 
 @kernel
@@ -151,97 +167,105 @@ def class_of(char: int) -> int:
     return int(CLASSES[min(char, PLANE - 1)])
 
 
-@tight_kernel
-def _scan_part(out: Scan, part: int, first: int, table: HashTable, packed: NDArray[np.int64]) -> int:
-    """Append the tokens of a title or a body from index `first` on, and return the next free index.
+@kernel
+def _kind_at(codes: NDArray[np.uint8], at: int) -> int:
+    """The `Char` at a place, and under 0 for an Arabic letter. An unsigned index spares the test for a negative one."""
+    return int(np.int64(codes[np.uint32(at)])) - NO_LETTER
 
-    `packed` gets the word and the stem of each.
-    """
-    chars, counts, totals = out.chars, out.char_counts[part // 2], out.totals[part // 2]
-    at, end = int(out.edges[part]), int(out.edges[part + 1])
-    token = sentence_start = line_start = first
-    while at < end:
-        start, kind = at, class_of(_char(chars, at))
-        if kind <= Char.PERSIAN_URDU:
-            at, head, word, length = _arabic_word(chars, at, counts, totals)
-            stem = light_stem(head, word, length)
-            kinds = Word.ARABIC | Word.DEFINITE * (article_length(head, word, length) > 0)
+
+@tight_kernel
+def _find_tokens(
+    chars: NDArray[np.uint32],
+    room: _Room,
+    totals: NDArray[np.int32],
+    starts: NDArray[np.uint32],
+    ends: NDArray[np.uint32],
+    origin: int,
+) -> int:
+    """Write the place and the row of `room.tokens` of each token of a title or a body, and return their number."""
+    codes, at, token, sentence_start, line_start = room.codes, 0, 0, 0, 0
+    while at < len(chars):
+        start, kind, head = at, _kind_at(codes, at), 0
+        if kind < 0:
+            at, head, key, size = _arabic_word(chars, codes, at, totals)
         elif Char.LATIN <= kind <= Char.OTHER_LETTER:
-            at, word = _run(chars, at, counts, Char.LATIN, Char.OTHER_LETTER)
-            stem, kinds = word, int(Word.LATIN.value)
+            at, key = _run(chars, codes, at, Char.LATIN, Char.OTHER_LETTER)
+            size = -Word.LATIN.value
         elif Char.ARABIC_DIGIT <= kind <= Char.INDIAN_DIGIT:
-            at, _ = _run(chars, at, counts, Char.ARABIC_DIGIT, Char.INDIAN_DIGIT)
-            word, stem, kinds = _NUMBER, _NUMBER, int(Word.NUMBER.value)
+            at, _ = _run(chars, codes, at, Char.ARABIC_DIGIT, Char.INDIAN_DIGIT)
+            key, size = _NUMBER, -Word.NUMBER.value
         else:
-            counts[kind] += 1
             at += 1
             if Char.NEWLINE <= kind <= Char.COLON and not _inside_number(chars, start, kind):
                 _punctuate(totals, kind, token - sentence_start, token - line_start)
-                loose = start > 0 and kind != Char.NEWLINE and class_of(chars[start - 1]) == Char.SPACE
+                loose = start > 0 and kind != Char.NEWLINE and _kind_at(codes, start - 1) == Char.SPACE
                 totals[Total.LOOSE_MARKS] += loose
                 sentence_start = token if kind <= Char.EXCLAMATION else sentence_start
                 line_start = token if kind == Char.NEWLINE else line_start
             continue
-        place, row = np.uint32(token), np.uint32(token - first)
-        prefetch_kinds(table, mix(word), mix(stem))
-        out.words[place], out.stems[place], out.kinds[place] = mix(word), mix(stem), kinds
-        out.starts[place], out.ends[place] = start, at
-        packed[row, 0], packed[row, 1] = word, stem
+        row = room.tokens[np.uint32(token)]
+        row[KEY], row[HEAD], row[SIZE] = key, head, size
+        starts[np.uint32(token)], ends[np.uint32(token)] = origin + start, origin + at
         token += 1
-        if _char(chars, at) == _SPACE:  # It usually is, and this saves a turn of the loop.
-            counts[Char.SPACE.value] += 1
+        if _kind_at(codes, at) == Char.SPACE:  # It usually is, and this saves a turn of the loop.
             at += 1
     return token
 
 
-@tight_kernel
-def _add_listed_kinds(out: Scan, first: int, end: int, table: HashTable, packed: NDArray[np.int64]) -> None:
-    """This is a pass of its own, so that the lexicon's rows have had time to reach the cache."""
-    words, stems, kinds = out.words[first:end], out.stems[first:end], out.kinds[first:end]
-    for token in range(len(kinds)):
-        listed = kinds_of(table, packed[token, 0], packed[token, 1], int(words[token]), int(stems[token]))
-        kinds[token] = (kinds[token] | listed) & ~(Word.DEFINITE * (listed & Word.STOP != 0))
-
-
 @kernel
 def _arabic_word(
-    chars: NDArray[np.uint32], at: int, counts: NDArray[np.int32], totals: NDArray[np.int32]
+    chars: NDArray[np.uint32], codes: NDArray[np.uint8], at: int, totals: NDArray[np.int32]
 ) -> tuple[int, int, int, int]:
     """Read a word: where it ends, its first three letters, its last twelve, and how many it has."""
-    packed = head = length = diphthongs = glides = 0  # `glides` has a bit for each letter that would end a diphthong
-    char = _char(chars, at)
-    kind = class_of(char)
-    while kind <= Char.INVISIBLE:
-        counts[kind] += 1
-        if kind <= Char.PERSIAN_URDU:
-            letter = int(LETTERS[char])
-            packed = packed << LETTER_BITS | letter
-            length += 1
-            head = packed if length == 3 else head
-            diphthongs += glides >> letter & 1
-            glides = _GLIDES if letter == _ALEF else 0
+    packed, length = letters_at(codes, at)
+    at, head, may_glide = at + length, _head(packed, length), packed & LETTER_MASK == _ALEF
+    while _kind_at(codes, at) <= Char.INVISIBLE:
+        kind = _kind_at(codes, at)
+        if kind < 0:
+            letters, count = letters_at(codes, at)
+            packed = packed << LETTER_BITS * count | letters
+            head = head if length >= 3 else _head(packed, length + count)
+            at, length, may_glide = at + count, length + count, packed & LETTER_MASK == _ALEF
         else:
-            glides = _GLIDES if char == _FATHA else glides
+            may_glide |= chars[at] == _FATHA
+            totals[Total.DIPHTHONGS] += may_glide & _is_glide(codes[at + 1])
             totals[Total.EARLY_NUNATION] += kind == Char.NUNATION and chars[at + 1] == _BARE_ALEF
-        at += 1
-        char = _char(chars, at)
-        kind = class_of(char)
-    totals[Total.DIPHTHONGS] += diphthongs
-    totals[Total.DOTLESS_YEH] += _char(chars, at - 1) == _MAQSURA and packed in _ENDING_IN_YEH
+            at += 1
+    if chars[np.uint32(at - 1)] == _MAQSURA:
+        totals[Total.DOTLESS_YEH] += packed in _ENDING_IN_YEH
     return at, head, last_letters(packed, length), length
 
 
 @kernel
-def _run(chars: NDArray[np.uint32], at: int, counts: NDArray[np.int32], low: int, high: int) -> tuple[int, int]:
+def _head(packed: int, length: int) -> int:
+    """The first three of up to twelve letters; 0 if there are fewer."""
+    return (packed >> LETTER_BITS * max(length - 3, 0)) * (length >= 3)
+
+
+@kernel
+def _is_glide(code: np.uint8) -> bool:
+    letter = code & np.uint8(NO_LETTER | LETTER_MASK)
+    return bool((letter == _WAW) | (letter == _YEH))
+
+
+@kernel
+def _plain_diphthongs(codes: NDArray[np.uint8]) -> int:
+    """Those with no mark between the alef and the glide."""
+    count = np.int32(0)
+    for at in range(len(codes) - 1):
+        count = np.int32(count + ((codes[at] & np.uint8(NO_LETTER | LETTER_MASK) == _ALEF) & _is_glide(codes[at + 1])))
+    return int(count)
+
+
+@kernel
+def _run(chars: NDArray[np.uint32], codes: NDArray[np.uint8], at: int, low: int, high: int) -> tuple[int, int]:
     """Read a run of the classes `low` to `high`: where it ends, and a key that ignores the case of Latin letters."""
-    key = 0
-    kind = class_of(_char(chars, at))
+    key, kind = 0, _kind_at(codes, at)
     while low <= kind <= high or Char.SHORT_VOWEL <= kind <= Char.INVISIBLE:
-        counts[kind] += 1
         if kind >= low:
             key = chain(key, 1_000_003, chars[at] | 0x20 * (kind <= Char.ACCENTED))
         at += 1
-        kind = class_of(_char(chars, at))
+        kind = _kind_at(codes, at)
     return at, key | _FOREIGN
 
 
@@ -270,16 +294,20 @@ def _count_tokens(out: Scan, text: int, recent: NDArray[np.int64]) -> None:
     """Count a body's tokens by kind, and those that do not repeat a recent one."""
     first, end = out.title_ends[text], out.bounds[text + 1]
     words, kinds = out.words, out.kinds[first:end]
-    for bit in range(_KINDS):
-        total = np.uint32(0)
-        for token in range(len(kinds)):
-            total = np.uint32(total + (kinds[token] & np.uint32(1 << bit) != 0))
-        out.kind_counts[text, bit] = total
+    for start in range(0, len(kinds), 255):  # Each byte of a sum counts one kind.
+        some = kinds[start : start + 255]
+        for bit in range(8):
+            total = np.uint32(0)
+            for token in range(len(some)):
+                total = np.uint32(total + (np.uint32(some[token] >> np.uint32(bit)) & np.uint32(0x01010101)))
+            for kind in range(bit, _KINDS, 8):
+                out.kind_counts[text, kind] += total >> kind - bit & 0xFF
     repeats = 0
     for token in range(first, end):
-        slot = words[token] % _RECENT_SLOTS
+        word = words[np.uint32(token)]
+        slot = np.uint32(word % _RECENT_SLOTS)
         previous = recent[slot]
-        repeats += (previous >= max(first, token - RICHNESS_SPAN)) & (words[max(previous, 0)] == words[token])
+        repeats += (previous >= max(first, token - RICHNESS_SPAN)) & (words[np.uint32(max(previous, 0))] == word)
         recent[slot] = token
     out.totals[text, Total.TOKENS] = end - first
     out.totals[text, Total.FRESH_TOKENS] = end - first - repeats

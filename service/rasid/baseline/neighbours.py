@@ -25,6 +25,7 @@ _COSINE_CAP = 0.6  # of a near copy's cosine: sharing more words than this does 
 _NEARLY_COPY = 0.85  # of the same: from here on a suspect article is no neighbour, since a template's cosines vary
 _LEAST_COMMON = 0.4  # a text of nothing but rare words is not excused
 _COMMON_POWER = 0.7  # a higher one finds more in newspapers, which print verse, and less on news sites
+_ABOVE_ALL = int(np.finfo(np.float32).max.view(np.int32))
 _NO_NEIGHBOUR = 1e-3  # keeps the logarithm finite
 
 
@@ -43,7 +44,7 @@ def combined_distance(
     """
     slots, similar, shared = len(window.roles), space.similarities, space.shared
     _style_gaps(window, style, space.gaps)
-    overlaps(window, terms, space.weights, space.term_weights, shared)
+    overlaps(window, terms, space)
     if skip >= 0:
         shared[skip] = 0
     own_norm, limit = np.float32(inverse_norm(terms, space.weights)), np.float32(copy_cosine)
@@ -63,7 +64,7 @@ def combined_distance(
         similar[slot] = min(cosine, cap) * np.float32(counts) / (np.float32(gaps[slot]) * _GAP_UNIT + _SMALLEST_GAP)
         highest = max(highest, np.int32(cosine * np.float32(1000)))
         copies, suspects = np.int32(copies + is_copy), np.int32(suspects + (is_copy & suspect[slot]))
-    mean = _mean_of_highest(similar, slots, space.best)
+    mean = _mean_of_highest(space.similarity_bits[:slots])
     return float(-np.log(mean + _NO_NEIGHBOUR)), int(highest) / 1000, int(suspects), int(copies - suspects)
 
 
@@ -94,18 +95,18 @@ def _style_gaps(window: Window, style: NDArray[np.float32], gaps: NDArray[np.int
 
 
 @tight_kernel
-def _mean_of_highest(values: NDArray[np.float32], count: int, best: NDArray[np.float32]) -> float:
-    for place in range(NEIGHBOURS):
-        best[place] = 0
-    for at in range(count):
-        value = values[at]
-        if value > best[0]:
-            place = 1
-            while place < NEIGHBOURS and best[place] < value:
-                best[place - 1] = best[place]
-                place += 1
-            best[place - 1] = value
-    total = 0.0
-    for place in range(NEIGHBOURS):
-        total += best[place]
+def _mean_of_highest(ranks: NDArray[np.int32]) -> float:
+    """`ranks` are the bits of numbers that are not negative, which sort as the numbers do. Missing ones count as 0.
+
+    Each round counts the highest value that is left and finds the next. That has no branch to mispredict.
+    """
+    total, wanted, highest = 0.0, NEIGHBOURS, np.int32(_ABOVE_ALL)
+    while wanted and highest:
+        count = following = np.int32(0)
+        for at in range(len(ranks)):
+            count = np.int32(count + (ranks[at] == highest))
+            following = max(following, np.int32(ranks[at] * (ranks[at] < highest)))
+        taken = min(int(count), wanted)
+        total += taken * float(np.int32(highest).view(np.float32))
+        wanted, highest = wanted - taken, following
     return total / NEIGHBOURS

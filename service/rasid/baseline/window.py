@@ -8,15 +8,18 @@ from numpy.typing import NDArray
 from rasid.arabic.features import LENGTH, PAPER_FEATURES
 from rasid.baseline.moments import MEAN, deviation, exclude, include
 from rasid.baseline.profile import MAX_TERMS, STYLE
+from rasid.bits import LANES
 from rasid.compiled import kernel, tight_kernel
+from rasid.prefetch import aligned
 
 PAPER = len(PAPER_FEATURES)
 UNINDEXED = 64  # the newest slots, up to so many, are searched directly
-BUCKETS = 1 << 14  # of the index; no fewer than a window can have slots
+BUCKETS = 1 << 13  # of the index; no fewer than a window can have slots
+_COMMON = 1 << 12  # terms that have a bit for each slot; they are two thirds of an article's
 
 # `Window.state`: the slot to write next, the active slots, all articles ever added, the arrival at which the scales
-# are renewed, the articles in the `paper` table, and the slots written since indexing.
-NEXT, ACTIVE_COUNT, ARRIVED, RESCALE_AT, TABULATED, STALE = range(6)
+# are renewed, the articles in the `paper` table, the slots written since indexing, and whether `holders` is filled in.
+NEXT, ACTIVE_COUNT, ARRIVED, RESCALE_AT, TABULATED, STALE, FILED = range(7)
 # `Window.roles`. Only an active article is a neighbour and counts in the moments. A waiting one becomes active later.
 # Flagged articles and templates are there only so that their look-alikes are recognised.
 EMPTY, ACTIVE, WAITING, FLAGGED, TEMPLATE = range(5)
@@ -40,7 +43,8 @@ class Window(NamedTuple):
     the active articles' z-scores at that time, and `direction` the mean of their unit vectors.
 
     A `suspect` article is no neighbour of its near copies. One with `extra_laps` is passed over when its turn to be
-    replaced comes. `softened`, `offsets` and `postings` follow from the rest, and are not stored.
+    replaced comes. The arrays from `softened` on follow from the rest, and are not stored. A row of `terms` starts
+    with its `commons`: those that have a row in `holders`, with a bit for each slot that holds them.
     """
 
     state: NDArray[np.int64]
@@ -58,6 +62,8 @@ class Window(NamedTuple):
     suspect: NDArray[np.bool_]
     extra_laps: NDArray[np.uint8]
     softened: NDArray[np.int8]
+    commons: NDArray[np.uint16]
+    holders: NDArray[np.uint32]
     offsets: NDArray[np.uint32]
     postings: NDArray[np.uint16]
 
@@ -69,7 +75,7 @@ def new_window(slots: int) -> Window:
     """An empty window."""
     indexed = slots > UNINDEXED
     return Window(
-        state=np.array([0, 0, 0, 0, 0, slots], np.int64),
+        state=np.array([0, 0, 0, 0, 0, slots, 0], np.int64),
         moments=np.zeros((2, STYLE + PAPER)),
         scales=np.zeros((2, STYLE + PAPER), np.float32),
         paper=np.zeros((PAPER, slots), np.int16),
@@ -84,6 +90,8 @@ def new_window(slots: int) -> Window:
         suspect=np.zeros(slots, np.bool_),
         extra_laps=np.zeros(slots, np.uint8),
         softened=np.zeros((LENGTH, slots), np.int8),
+        commons=np.zeros(slots, np.uint16),
+        holders=aligned(np.zeros((_COMMON * indexed, -(-slots // LANES)), np.uint32)),
         offsets=np.empty((BUCKETS + 2) * indexed, np.uint32),
         postings=np.empty(slots * MAX_TERMS * indexed, np.uint16),
     )
@@ -186,15 +194,36 @@ def _write(
     for feature in range(LENGTH):
         steps = softened_steps(style[feature], scales[CENTRE, feature], scales[INVERSE_SPREAD, feature])
         window.softened[feature, slot] = steps
-    row = window.terms[slot]
-    for place in range(len(terms)):
-        row[place] = terms[place]
+    file_terms(window, slot, terms)
     window.sizes[slot], window.norms[slot] = len(terms), inverse_norm(terms, weights)
     window.arrivals[slot] = state[ARRIVED]
     _set_role(window, slot, role)
     state[ARRIVED] += 1
     _advance(window)
     return int(slot)
+
+
+@kernel
+def common_first(terms: NDArray[np.uint16], bound: int, out: NDArray[np.uint16]) -> int:
+    """Copy the terms under `bound`, then the others, and return how many the first are. Each keep their order."""
+    count = 0
+    for term in terms:
+        count += int(term < bound)
+    common, rare = 0, count
+    for term in terms:
+        is_common = int(term < bound)
+        out[np.uint32(common if is_common else rare)] = term
+        common, rare = common + is_common, rare + 1 - is_common
+    return count
+
+
+@kernel
+def file_terms(window: Window, slot: int, terms: NDArray[np.uint16]) -> None:
+    """Write a slot's terms, and set its bits."""
+    row, word, bit = window.terms[slot], np.uint32(slot // LANES), np.uint32(1 << slot % LANES)
+    window.commons[slot] = common_first(terms, len(window.holders), row)
+    for term in row[: window.commons[slot]]:
+        window.holders[term, word] |= bit
 
 
 @kernel
@@ -243,7 +272,10 @@ def _set_role(window: Window, slot: int, role: int) -> None:
         for feature in range(PAPER):
             exclude(window.moments, STYLE + feature, np.float64(window.styles[feature, slot]) ** 2, count)
     if role == EMPTY:
-        window.norms[slot] = window.sizes[slot] = window.extra_laps[slot] = 0
+        word, others = np.uint32(slot // LANES), np.uint32(~(1 << slot % LANES))
+        for term in window.terms[slot, : window.commons[slot]]:
+            window.holders[term, word] &= others
+        window.norms[slot] = window.sizes[slot] = window.commons[slot] = window.extra_laps[slot] = 0
 
 
 @tight_kernel

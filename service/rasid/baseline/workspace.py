@@ -5,8 +5,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from rasid.baseline.profile import MAX_TERMS
 from rasid.baseline.vocabulary import TERMS, vocabulary
 from rasid.policy import WINDOW_RANGE
+from rasid.prefetch import aligned
 
 
 class Workspace(NamedTuple):
@@ -14,22 +16,25 @@ class Workspace(NamedTuple):
 
     weights: NDArray[np.uint8]
     term_weights: NDArray[np.uint8]
-    shared: NDArray[np.int32]
+    terms: NDArray[np.uint16]
+    shared: NDArray[np.uint16]
     gaps: NDArray[np.int32]
     peaks: NDArray[np.int16]
     similarities: NDArray[np.float32]
-    best: NDArray[np.float32]
+    similarity_bits: NDArray[np.int32]
 
 
 def new_workspace() -> Workspace:
     """Scratch space for one thread."""
     slots = WINDOW_RANGE[1]
+    similarities = aligned(np.zeros(slots, np.float32))
     return Workspace(
         weights=vocabulary().weights,
         term_weights=np.zeros(TERMS, np.uint8),
-        shared=np.zeros(slots, np.int32),
-        gaps=np.zeros(slots, np.int32),
-        peaks=np.zeros(slots, np.int16),
-        similarities=np.zeros(slots, np.float32),
-        best=np.zeros(slots, np.float32),
+        terms=np.zeros(MAX_TERMS, np.uint16),
+        shared=aligned(np.zeros(slots, np.uint16)),
+        gaps=aligned(np.zeros(slots, np.int32)),
+        peaks=aligned(np.zeros(slots, np.int16)),
+        similarities=similarities,
+        similarity_bits=similarities.view(np.int32),
     )
