@@ -3,7 +3,7 @@
 import gc
 import sys
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -48,15 +48,14 @@ def entry_kernel(function: Callable[P, R]) -> Callable[P, R]:
     Only the first call works out its arguments' types, which takes microseconds for tuples of arrays. It is too
     short to be worth giving up the interpreter's lock. It must return no array.
     """
-    dispatcher, compiled = cast(Any, _compile(function, pipeline_class=_EntryCompiler, nogil=False)), None
+    dispatcher = cast(Any, _compile(function, pipeline_class=_EntryCompiler, nogil=False))
 
-    def call(*arguments: Any) -> Any:
-        nonlocal compiled
-        if compiled is None:
-            compiled = dispatcher.compile(tuple(map(numba.typeof, arguments)))
-        return compiled(*arguments)
+    def first_call(*arguments: Any) -> Any:
+        entry.__setstate__((dispatcher.compile(tuple(map(numba.typeof, arguments))), (), None, None))
+        return entry(*arguments)
 
-    return cast(Callable[P, R], call)
+    entry: Any = partial(first_call)  # It can be pointed at the machine code, and then runs no Python.
+    return cast(Callable[P, R], entry)
 
 
 def _compile(function: Callable[P, R], **options: Any) -> Callable[P, R]:

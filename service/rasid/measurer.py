@@ -10,7 +10,8 @@ from rasid.categories.model import Model
 from rasid.checks.catalogue import CHECKS
 from rasid.checks.check import Batch
 from rasid.checks.fingerprints import fingerprints
-from rasid.checks.measurement import CHECKED_CHARS, Measurement, Parts
+from rasid.checks.measurement import CHECKED_CHARS, CHECKS_DIGEST, Measurement, Parts
+from rasid.incidents.case import Fingerprints
 from rasid.records import Article
 
 
@@ -33,7 +34,7 @@ class Measurer:
         rows = zip(
             articles,
             texts,
-            batch.fingerprints,
+            map(Fingerprints, *batch.fingerprints.tolist()),
             self.model.categorise(scanned),
             map(Parts, *columns),
             strict=True,
@@ -54,6 +55,7 @@ class Measurer:
                 category=category,
                 model=model,
                 parts=parts,
+                checks=CHECKS_DIGEST,
             )
             for article, text, hashes, category, parts in rows
         ]

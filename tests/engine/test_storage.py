@@ -81,5 +81,5 @@ def test_a_new_check_starts_empty_and_the_other_parts_stay():
 def test_a_part_that_another_version_measured_is_measured_again():
     site = Site(warm=60)
     (measured,) = site.engine.measurer.measure([Article("a", "example.com", "")])
-    measured.parts.junk = UNSET
+    measured.parts.junk, measured.checks = UNSET, measured.checks + 1
     assert site.engine.judge.judge([measured]).verdicts[0].status == "unusable"

@@ -77,21 +77,20 @@ class Boilerplate(Check[Lines, Learned]):
         table = batch.sentences.table[:, :SENT_COLUMNS].copy()
         table[:, RELEVANT] = relevant(batch.scanned, batch.sentences)
         data, half = table.tobytes(), _MOST_SENTENCES // 2 * _ROW_BYTES
-        texts = (data[start:end] for start, end in pairwise((batch.sentences.bounds * _ROW_BYTES).tolist()))
-        chars = (np.diff(batch.scanned.edges)[1::2] - 1).tolist()
-        return list(
-            map(Lines, (rows if len(rows) <= 2 * half else rows[:half] + rows[-half:] for rows in texts), chars)
-        )
+        texts = [data[start:end] for start, end in pairwise((batch.sentences.bounds * _ROW_BYTES).tolist())]
+        for long in np.flatnonzero(np.diff(batch.sentences.bounds) > _MOST_SENTENCES).tolist():
+            texts[long] = texts[long][:half] + texts[long][-half:]
+        return list(map(Lines, texts, (np.diff(batch.scanned.edges)[1::2] - 1).tolist()))
 
     def new_state(self) -> Learned:
         return Learned(new_table())
 
     def score(self, article: Article, part: Lines) -> Finding | None:
         count = find(self.state.table, part.rows, self.state.articles + 1, self._found)
-        if count == UNUSABLE:
-            return Finding([Reason("repeated_body", quote=article.excerpt)])
         if count == 0:
             return None
+        if count == UNUSABLE:
+            return Finding([Reason("repeated_body", quote=article.excerpt)])
         found = self._found[:count].tolist()
         return Recurring(boilerplate=tuple((row[1], row[2]) for row in found), found=found)
 
@@ -103,9 +102,8 @@ class Boilerplate(Check[Lines, Learned]):
         state.taken += count_in(state.table, part.rows, state.articles, unusable)
         if 4 * state.taken > len(state.table) and len(state.table) < 4 * MOST_BUCKETS:
             state.table = recurrence.grown(state.table)
-        found = finding.found if isinstance(finding, Recurring) else ()
-        if (found or state.tracked) and not unusable:
-            self._follow(case, self._quote(case, part, found))
+        if (finding or state.tracked) and not unusable:
+            self._follow(case, self._quote(case, part, finding.found if isinstance(finding, Recurring) else ()))
 
     def resume(self) -> None:
         state = self.state

@@ -7,11 +7,12 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 import numpy as np
 from msgspec import Struct
+from numpy.typing import NDArray
 
 from rasid.arabic.scan import Scan
 from rasid.checks.sentences import Sentences, sentences
 from rasid.errors import RasidError
-from rasid.incidents.case import Case, Fingerprints
+from rasid.incidents.case import Case
 from rasid.incidents.tracker import Incidents
 from rasid.policy import Policy
 from rasid.records import Anomaly, Article, Cause, Example, Reason, SourceHealth
@@ -23,11 +24,11 @@ Spans = tuple[tuple[int, int], ...]
 
 @dataclass
 class Batch:
-    """Articles to measure, their scan, and their fingerprints."""
+    """Articles to measure, their scan, and their fingerprints: a row for each field of `Fingerprints`."""
 
     articles: Sequence[Article]
     scanned: Scan
-    fingerprints: Sequence[Fingerprints]
+    fingerprints: NDArray[np.int64]
 
     @cached_property
     def sentences(self) -> Sentences:

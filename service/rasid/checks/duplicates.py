@@ -6,8 +6,8 @@ import numpy as np
 from xxhash import xxh3_128_hexdigest
 
 from rasid.checks.check import Batch, Check, Finding, require_same_shapes
-from rasid.checks.fingerprints import hash_of
-from rasid.checks.memory.identity import Identity, identities
+from rasid.checks.fingerprints import hashes_of
+from rasid.checks.memory.identity import BODY, Identity, hashes_in, identities, identity_of
 from rasid.checks.memory.seen import (
     COPY,
     EDIT,
@@ -60,7 +60,7 @@ class Duplicates(Check[Identity, Seen]):
 
     def score(self, article: Article, part: Identity) -> Match | None:
         seen = self.state
-        kind, place = look_up(seen, part.id, part.exact, part.content, part.body, part.sketch, part.address)
+        kind, place = look_up(seen, part)
         # Junk that has only its text for an id may be another page each time.
         if kind == NEW or (kind == POLL and not seen.addresses[place] and _is_nameless(article)):
             return None
@@ -71,18 +71,16 @@ class Duplicates(Check[Identity, Seen]):
             return Match(edited=True, retracts=int(seen.bodies[place]), kind=kind, place=place)
         if kind in (POLL, COPY):
             return Match(duplicate_of=name_of(seen, place) or article.id, kind=kind, place=place)
-        return Match([Reason("repeated_body", quote=article.excerpt)], retracts=part.body, kind=kind, place=place)
+        body = int(hashes_in(part)[BODY])
+        return Match([Reason("repeated_body", quote=article.excerpt)], retracts=body, kind=kind, place=place)
 
     def learn(self, case: Case, part: Identity, finding: Match | None) -> None:
         kind, place = (finding.kind, finding.place) if finding else (NEW, -1)
-        codes = [reason.code for reason in case.reasons] if case.reasons else ()
-        flaws = sum(_FLAWS.get((reason.code, reason.field), 0) for reason in case.reasons) if codes else 0
-        flawed = _flaws_hash(case.original, flaws) if flaws else 0
+        flawed = _flawed(case) if case.reasons else 0
         # Other junk is known by its id alone, so that each new page of it is flagged as what it is.
-        shared = case.status != "unusable" or "repeated_body" in codes
-        name = (case.duplicate_of or case.article.id).encode(errors="surrogatepass")
-        hashes = part.id if part.content else part.exact, part.content, part.body, part.sketch, part.address
-        while not remember(self.state, kind, place, *hashes, shared, flawed, name):
+        shared = case.status != "unusable" or any(reason.code == "repeated_body" for reason in case.reasons)
+        name = (case.duplicate_of or case.article.id).encode("utf-8", "surrogatepass")
+        while not remember(self.state, kind, place, part, shared, flawed, name):
             self.state = grown(self.state)
 
     def load(self, stored: Seen) -> None:
@@ -95,15 +93,20 @@ class Duplicates(Check[Identity, Seen]):
         articles = np.roll(arrays[1], -int(counts[1:].sum())).tolist()
         bodies = [body for body in arrays[3][:_FORMAT_1_BODIES].tolist() if body]
         for name, body in [(each, 0) for each in articles] + [(n, body) for body in bodies for n in (2, 4)]:
-            while not remember(self.state, NEW, -1, name, 0, body, 0, 0, True, 0, b""):
+            while not remember(self.state, NEW, -1, identity_of(name, body), True, 0, b""):
                 self.state = grown(self.state)
+
+
+def _flawed(case: Case) -> int:
+    flaws = sum(_FLAWS.get((reason.code, reason.field), 0) for reason in case.reasons)
+    return _flaws_hash(case.original, flaws) if flaws else 0
 
 
 def _flaws_hash(article: Article, flaws: int) -> int:
     """The flaws, and above them a hash of just the parts that have them."""
     date, url = flaws & _DATE and article.published, flaws & _URL and article.url
     has_markup = flaws & _MARKUP and find_residue(article.text) is not None
-    return hash_of(f"{date} {url} {has_markup}") & 0xFFFF & ~_FLAW_BITS | flaws
+    return int(hashes_of([f"{date} {url} {has_markup}"])[0]) & 0xFFFF & ~_FLAW_BITS | flaws
 
 
 def _is_nameless(article: Article) -> bool:

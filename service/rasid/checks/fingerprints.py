@@ -1,6 +1,7 @@
 """The hashes by which every check knows an article. Stored state holds them, so they must not change."""
 
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,22 +12,25 @@ from rasid.arabic.letters import Char
 from rasid.arabic.lexicon import CALENDAR, Word
 from rasid.arabic.scan import Scan, class_of
 from rasid.compiled import kernel
-from rasid.incidents.case import Fingerprints
 
 BULLETIN_FIGURES = 6  # a date and a time have up to five
 _INT63 = (1 << 63) - 1
 
 
-def hash_of(text: str) -> int:
-    """A hash that fits a signed 64-bit number."""
-    return xxh3_64_intdigest(text.encode(errors="surrogatepass")) & _INT63
+def hashes_of(texts: Iterable[str]) -> NDArray[np.int64]:
+    """Hashes that fit signed 64-bit numbers."""
+    return _signed(map(str.encode, texts, repeat("utf-8"), repeat("surrogatepass")))
 
 
-def fingerprints(scanned: Scan, ids: list[str]) -> list[Fingerprints]:
-    """The fingerprints of each text."""
-    chars, edges = scanned.chars.data, scanned.edges.tolist()
-    texts = [xxh3_64_intdigest(chars[start:end]) & _INT63 for start, end in list(pairwise(edges))[1::2]]
-    return list(map(Fingerprints, map(hash_of, ids), texts, _bodies(scanned, np.array(texts, np.int64)).tolist()))
+def fingerprints(scanned: Scan, ids: Iterable[str]) -> NDArray[np.int64]:
+    """A row for each of the fields of `Fingerprints`, with a column for each text."""
+    edges = scanned.edges.tolist()
+    texts = _signed(map(scanned.chars.data.__getitem__, map(slice, edges[1::2], edges[2::2])))
+    return np.array([hashes_of(ids), texts, _bodies(scanned, texts)])
+
+
+def _signed(values: Iterable[bytes | memoryview]) -> NDArray[np.int64]:
+    return np.fromiter(map(xxh3_64_intdigest, values), np.uint64).view(np.int64) & _INT63
 
 
 @kernel

@@ -21,6 +21,7 @@ _STOPPED, _UNFINISHED, _ELLIPSIS, _TITLE = _ENDINGS = range(4)
 _TRAILS_OFF = re.compile(r"(?:\.\.\.|…)[\s\]\)»\"”]*\Z")
 _UNFINISHED_WORDS = 4  # a shorter last line without a stop is a signature or a credit
 _BESIDE_TITLE = 20  # characters, such as a date, that a text may have and still be only its title
+_MOST_WORDS = 0xFFFF  # that the ring can hold
 _KEPT, _ENOUGH, _REFIT = 512, 30, 128  # articles: in the ring, before any is judged, and between fits at most
 # A lead has up to so many words, or a third of the usual length. The bound stays between two of the source's
 # percentiles, so a source of long articles has longer leads, and a source of briefs keeps its briefs.
@@ -77,7 +78,7 @@ class Length(Check[Extent, Lengths]):
         table, bounds = batch.sentences
         last = table[np.maximum(bounds[1:] - 1, 0)] if len(table) else np.zeros((len(bounds) - 1, ENDING + 1), int)
         unfinished = (np.diff(bounds) > 0) & (last[:, ENDING] != STOP) & (last[:, WORDS] >= _UNFINISHED_WORDS)
-        words = batch.scanned.totals[:, Total.TOKENS].tolist()
+        words = np.minimum(batch.scanned.totals[:, Total.TOKENS], _MOST_WORDS).tolist()
         return list(map(Extent, words, map(_ending, batch.articles, unfinished.tolist())))
 
     def new_state(self) -> Lengths:
@@ -103,15 +104,16 @@ class Length(Check[Extent, Lengths]):
             section = Section()
             if name and len(state.sections) < _MOST_SECTIONS:
                 state.sections[name] = section
-        state.run, section.run = (state.run + 1, section.run + 1) if finding else (0, 0)
+        if finding or state.run or section.run:
+            state.run, section.run = (state.run + 1, section.run + 1) if finding else (0, 0)
         if case.damaged:
             return
-        short = part.words <= (state.suspect[_STOPPED] if state.typical else _LEAD_WORDS)
-        # A run of short articles may be the start of a fault, so only its first few make a section look brief.
-        section.short += short and section.run <= _SECTION_RUN
-        section.whole += not short
+        if part.words > (state.suspect[_STOPPED] if state.typical else _LEAD_WORDS):
+            section.whole += 1
+        elif section.run <= _SECTION_RUN:  # A longer run may be the start of a fault.
+            section.short += 1
         place = state.articles % _KEPT
-        state.words[place], state.endings[place] = min(part.words, 0xFFFF), part.ending
+        state.words[place], state.endings[place] = part.words, part.ending
         state.articles += 1
         # A fit waits for the end of a run of suspects, unless an operator has accepted them.
         if state.articles >= state.next_fit + (_REFIT if finding else 0):
@@ -144,6 +146,6 @@ def _ending(article: Article, unfinished: bool) -> int:
         bare = text.strip().rstrip(".…")
         if bare in title or title in bare:
             return _TITLE
-    if _TRAILS_OFF.search(text, max(len(text) - 8, 0)):
+    if _TRAILS_OFF.search(text[-8:]):
         return _ELLIPSIS
     return _UNFINISHED if unfinished else _STOPPED

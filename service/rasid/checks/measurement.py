@@ -3,6 +3,7 @@
 from typing import Any
 
 from msgspec import UNSET, UnsetType, defstruct
+from xxhash import xxh32_intdigest
 
 from rasid.checks.catalogue import CHECKS, types_of
 from rasid.incidents.case import Fingerprints
@@ -19,13 +20,14 @@ Parts: Any = defstruct(
     rename={check.name: f"{check.name}{check.version}" for check in CHECKS},
     gc=False,
 )
+CHECKS_DIGEST = xxh32_intdigest(" ".join(Parts.__struct_encode_fields__).encode())
 
 
 class Measurement(Article, kw_only=True, gc=False):
     """An article with what each check measured in it. It is stored in Kafka, so it is part of the state format.
 
     `text` is the first `CHECKED_CHARS` characters, and `tail` is the rest. `cut` means that some of the text was
-    dropped on the way to the judge.
+    dropped on the way to the judge. `checks` is the `CHECKS_DIGEST` of the version that measured it.
     """
 
     tail: str = ""
@@ -34,3 +36,4 @@ class Measurement(Article, kw_only=True, gc=False):
     category: Category
     model: str
     parts: Parts
+    checks: int = 0

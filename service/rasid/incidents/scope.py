@@ -2,11 +2,12 @@
 
 import math
 import re
+from functools import lru_cache
 
 from msgspec import Struct
 
 # Up to three folders. A folder of digits is a date or an id, not a part of the site, so the path ends before it.
-_FOLDERS = re.compile(r"[^/?#]*//[^/?#]*/((?:(?!\d+/)[^/?#]{1,200}/(?=[^?#])){1,3})")
+_FOLDERS = re.compile(r"[^/?#]*+//[^/?#]*+/((?:(?!\d++/)[^/?#]{1,200}+/(?=[^?#])){1,3})")
 _MOST_PREFIXES = 64  # bounds the state of a site whose folders are all different
 _LEAST_COVERED = 0.3  # of the faulty articles; those in other parts of the site get incidents of their own
 _LEAST_CONTRAST = 3.5  # times as often faulty inside as outside
@@ -20,15 +21,19 @@ def prefixes_of(url: str | None) -> list[str]:
     >>> prefixes_of("https://example.com/news/sport/2025/match")
     ['/news/', '/news/sport/']
     """
-    match = _FOLDERS.match(url or "")
-    folders = match[1].split("/")[:-1] if match else []
-    return ["/" + "/".join(folders[:depth]) + "/" for depth in range(1, len(folders) + 1)]
+    return list(_prefixes(section_of(url)))
 
 
+@lru_cache(maxsize=1)  # Several checks ask about one article.
 def section_of(url: str | None) -> str:
     """The longest of those without its first slash, or an empty string."""
     match = _FOLDERS.match(url) if url else None
     return match[1] if match else ""
+
+
+@lru_cache(maxsize=256)
+def _prefixes(section: str) -> tuple[str, ...]:
+    return tuple(f"/{section[: at + 1]}" for at, char in enumerate(section) if char == "/")
 
 
 class PathCounts(Struct, gc=False):

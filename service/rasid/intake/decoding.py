@@ -6,6 +6,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from datetime import date, time
+from functools import cache
 from typing import Any
 
 import msgspec
@@ -18,6 +19,7 @@ Value = bytes | dict[str, Any]
 # A short run is not worth the time that it takes to load the kernel for escapes.
 _ESCAPED_BEFORE_KERNEL = 500
 _REGISTRY_HEADER_BYTES = 5
+_BRACKET, _BRACE = b"[{"
 _JSON_OBJECT = re.compile(rb'\s*+\{\s*+["}]')
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -65,9 +67,14 @@ class FieldDecoder:
         self._escaped += 1
         if self._escaped <= _ESCAPED_BEFORE_KERNEL:
             return value
-        from rasid.intake.escapes import unescaped
+        return _unescaper()(value)
 
-        return unescaped(value)
+
+@cache
+def _unescaper() -> Callable[[bytes], memoryview]:
+    from rasid.intake.escapes import unescaped
+
+    return unescaped
 
 
 def decode_object(value: Value) -> dict[str, Any]:
@@ -84,10 +91,11 @@ def _checked(value: bytes) -> bytes:
     """A record's JSON, if it is within the limits."""
     if len(value) > MAX_RECORD_BYTES:
         raise too_large()
-    if value[:1] == b"\0":
+    if value.startswith(b"\0"):
         value = _without_registry_header(value)
-    # `replace` searches with memchr, which makes this several times quicker than `count`.
-    if 2 * len(value) - len(value.replace(b"[", b"")) - len(value.replace(b"{", b"")) > MAX_JSON_DEPTH:
+    # These search with memchr, which makes them several times quicker than `count`.
+    may_nest = _BRACKET in value or value.find(_BRACE, 1) > 0
+    if may_nest and 2 * len(value) - len(value.replace(b"[", b"")) - len(value.replace(b"{", b"")) > MAX_JSON_DEPTH:
         _check_nesting(value)
     return value
 

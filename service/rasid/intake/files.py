@@ -11,6 +11,7 @@ from itertools import chain
 from pathlib import Path
 from typing import IO, Any, NamedTuple, cast
 
+from msgspec import Struct
 from xopen import xopen
 
 from rasid.errors import RasidError
@@ -24,7 +25,7 @@ BATCH_LINES = 1024
 _READ_BYTES = 2**17
 
 
-class Line(NamedTuple):
+class Line(Struct, frozen=True, gc=False):
     """One record as JSON. A line past the limit on size is cut just after it, so that a reader refuses it."""
 
     file: str

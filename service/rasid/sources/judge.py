@@ -6,10 +6,10 @@ from typing import Any
 from weakref import proxy
 
 from msgspec import UNSET, Struct
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
 from rasid.categories.model import load_model
-from rasid.checks.measurement import Measurement
+from rasid.checks.measurement import CHECKS_DIGEST, Measurement
 from rasid.measurer import Measurer
 from rasid.policy import Policy
 from rasid.records import CleanArticle, Correction, Incident, Receipt, SourceHealth, Verdict
@@ -94,7 +94,7 @@ class Judge:
         prepared, expected = [], []
         for item in items:
             if isinstance(item, Measurement):
-                if UNSET in astuple(item.parts) and not item.cut:
+                if item.checks != CHECKS_DIGEST and not item.cut:
                     (item,) = self._measurer.measure([replace(item, text=item.text + item.tail)])
                 if (source := self._registry.get(item.source)) and (spans := source.boilerplate_in(item)):
                     expected.append((item, spans))

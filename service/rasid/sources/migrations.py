@@ -6,7 +6,7 @@ from msgspec import Struct, convert
 
 from rasid.checks.context import OUTLIERS_KEY, SHIFT_KEY, Profile
 from rasid.checks.measurement import Measurement, Parts
-from rasid.checks.memory.identity import Identity
+from rasid.checks.memory.identity import identity_without_text
 from rasid.incidents.case import Fingerprints
 from rasid.incidents.state import IncidentState
 from rasid.policy import Policy
@@ -52,7 +52,7 @@ class Format1Measurement(Struct, array_like=True, tag="m", gc=False):
             fingerprints=hashes,
             category=Category(self.label, self.confidence),
             model=self.model,
-            parts=Parts(junk=self.junk, duplicates=Identity.without_text(hashes), silence=None, context=context),
+            parts=Parts(junk=self.junk, duplicates=identity_without_text(hashes), silence=None, context=context),
         )
 
 

@@ -1,7 +1,7 @@
 """One source: it takes each record through the checks, and gives the verdict."""
 
-from collections.abc import Callable
-from typing import Any, get_args
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, get_args
 
 from msgspec import UNSET, Struct
 from msgspec.structs import astuple
@@ -16,12 +16,43 @@ from rasid.policy import Policy
 from rasid.records import Decision, JunkCode, OpenIncident, Reason, SourceHealth, Verdict
 
 _JUNK = frozenset(get_args(JunkCode))
-_SCREENING, _EXAMINING = range(SCREENING), range(SCREENING, len(CHECKS))
-_PASS: Check[Any, Any] = Check.__new__(Check)  # finds nothing and learns nothing
 _RATE_SPAN = 1000  # articles over which the flag rate is averaged
 
 # Gives an article's measurement without these stretches of its text.
 Strip = Callable[[Measurement, Spans], Measurement]
+
+
+Steps = tuple[tuple[int, Callable[..., Any]], ...]  # the places of some checks, each with one of its methods
+
+
+class Plan(NamedTuple):
+    """The methods to call for a record. Those that a check leaves as they are in `Check` do nothing, and are left out.
+
+    Checks learn backwards, so that an article cites a change of its source sooner than new boilerplate.
+    """
+
+    screen: Steps
+    examine: Steps
+    learn_screened: Steps
+    learn_examined: Steps
+
+    @classmethod
+    def of(cls, places: Sequence[int]) -> "Plan":
+        """The plan for the checks at these places."""
+
+        def steps(name: str, chosen: Iterable[int]) -> Steps:
+            methods = ((at, getattr(CHECKS[at], name)) for at in chosen)
+            return tuple((at, method) for at, method in methods if method is not getattr(Check, name))
+
+        first = [at for at in places if at < SCREENING]
+        rest = places[len(first) :]
+        return cls(
+            steps("score", first), steps("score", rest), steps("learn", first[::-1]), steps("learn", places[::-1])
+        )
+
+
+_WHOLE_PLAN = Plan.of(range(len(CHECKS)))
+_NO_FINDINGS: list[Finding | None] = [None] * len(CHECKS)
 
 
 class Snapshot(Struct, gc=False):
@@ -49,23 +80,23 @@ class Source:
         """The verdict on the source's next record, and the record without boilerplate."""
         self.records += 1
         case, parts = Case(measured, measured, measured.fingerprints, self.records, []), astuple(measured.parts)
-        checks = self.checks
+        checks, plan, findings = self.checks, _WHOLE_PLAN, _NO_FINDINGS.copy()
         if measured.cut:  # A measurement of format 1 lacks some parts, and has no text to measure again.
-            checks = [_PASS if part is UNSET else check for check, part in zip(checks, parts, strict=True)]
-        findings = []
-        for at in _SCREENING:
-            findings.append(checks[at].score(measured, parts[at]))
+            plan = _plan_for(parts)
+        screen, examine, learning, learn_examined = plan
+        for at, score in screen:
+            findings[at] = score(checks[at], measured, parts[at])
         junk, spans = self._screen(case, findings) if any(findings) else (None, ())
         if junk is None and case.duplicate_of is None:
             if spans:
                 case.article = measured = strip(measured, spans)
                 parts = parts[:SCREENING] + astuple(measured.parts)[SCREENING:]
-            for at in _EXAMINING:
-                findings.append(checks[at].score(measured, parts[at]))
+            for at, score in examine:
+                findings[at] = score(checks[at], measured, parts[at])
             self._conclude(case, findings)
-        # Backwards, so that an article cites a change of its source sooner than new boilerplate.
-        for at in range(len(findings) - 1, -1, -1):
-            checks[at].learn(case, parts[at], findings[at])
+            learning = learn_examined
+        for at, learn in learning:
+            learn(checks[at], case, parts[at], findings[at])
         verdict = Verdict(
             id=measured.id,
             source=measured.source,
@@ -132,8 +163,9 @@ class Source:
         for finding in filter(None, findings):
             if finding.anomaly:
                 scored = finding
-            elif finding.reasons:
-                faults += [(reason, finding.provisional, finding.weight) for reason in finding.reasons]
+            else:
+                for reason in finding.reasons:
+                    faults.append((reason, finding.provisional, finding.weight))
         if faults or self.incidents.tracked.faults:
             self.incidents.follow(case, faults)
         if scored:
@@ -143,3 +175,7 @@ class Source:
                 case.reasons += scored.reasons
             self.scored += 1
             self.flag_rate += (bool(case.reasons) - self.flag_rate) / min(self.scored, _RATE_SPAN)
+
+
+def _plan_for(parts: Sequence[Any]) -> Plan:
+    return Plan.of([at for at, part in enumerate(parts) if part is not UNSET])

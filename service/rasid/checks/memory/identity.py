@@ -3,13 +3,13 @@
 from functools import cache
 
 import numpy as np
-from msgspec import Struct
+from msgspec.structs import astuple
 from numpy.typing import NDArray
 
 from rasid.arabic.hashing import chain, mix
 from rasid.arabic.scan import Scan, scan
 from rasid.checks.check import Batch
-from rasid.checks.fingerprints import hash_of
+from rasid.checks.fingerprints import hashes_of
 from rasid.checks.sentences import ENDING, FIRST_TOKEN, KEY, STOP, VALUES, WORDS, Sentences
 from rasid.compiled import kernel, tight_kernel
 from rasid.incidents.case import Fingerprints
@@ -18,44 +18,48 @@ from rasid.incidents.case import Fingerprints
 _COUNTER_WORDS, _MOST_COUNTERS = 8, 4
 _AGO = "منذ قبل"  # start "3 hours ago", which may have no figure: "منذ ساعتين"
 _UNTITLED_WORDS = 80  # a shorter text without a title is more often a notice than a copy of an article
-_INT64 = 1 << 64
 
-
-class Identity(Struct, array_like=True, gc=False):
-    """Hashes of an article. `exact` covers its id and its exact text, and `address` its URL.
-
-    `content` covers the title and the text without counters. It is odd if a copy under another id is the same
-    article, and 0 if the text is not known. An edit keeps one half of `sketch`, or both.
-    """
-
-    id: int
-    exact: int
-    body: int
-    content: int = 0
-    sketch: int = 0
-    address: int = 0
-
-    @classmethod
-    def without_text(cls, hashes: Fingerprints) -> "Identity":
-        """All that is known from the fingerprints alone."""
-        return cls(hashes.id, _exact(hashes), hashes.body)
+# An identity is these hashes of an article, as 64-bit numbers. `EXACT` covers its id and its exact text, and `ADDRESS`
+# its URL. `CONTENT` covers the title and the text without counters. It is odd if a copy under another id is the same
+# article, and 0 if the text is not known. An edit keeps one half of `SKETCH`, or both.
+Identity = bytes
+ID, EXACT, BODY, CONTENT, SKETCH, ADDRESS = range(6)
+_HASHES = 6
 
 
 def identities(batch: Batch) -> list[Identity]:
     """Each article's identity."""
-    contents, sketches = np.empty((2, len(batch.articles)), np.int64)
-    _contents(batch.scanned, batch.sentences, _ago_words(), contents, sketches)
-    return [
-        Identity(hashes.id, _exact(hashes), hashes.body, content, sketch, hash_of(each.url or each.id) & 0xFFFFFFFF)
-        for each, hashes, content, sketch in zip(
-            batch.articles, batch.fingerprints, contents.tolist(), sketches.tolist(), strict=True
-        )
-    ]
+    hashes = _from_fingerprints(batch.fingerprints)
+    _contents(batch.scanned, batch.sentences, _ago_words(), hashes[CONTENT], hashes[SKETCH])
+    hashes[ADDRESS] = hashes_of([article.url or article.id for article in batch.articles]) & 0xFFFFFFFF
+    return list(np.ascontiguousarray(hashes.T).view(f"V{8 * _HASHES}").ravel().tolist())
 
 
-def _exact(hashes: Fingerprints) -> int:
-    """As a signed 64-bit number."""
-    return (hashes.id * 31 + hashes.text + _INT64 // 2 | 1) % _INT64 - _INT64 // 2
+def identity_without_text(fingerprints: Fingerprints) -> Identity:
+    """All that is known from the fingerprints alone."""
+    return _from_fingerprints(np.array([astuple(fingerprints)], np.int64).T).tobytes()
+
+
+def identity_of(exact: int, body: int) -> Identity:
+    """An identity of which no more than these is known."""
+    hashes = np.zeros(_HASHES, np.int64)
+    hashes[EXACT], hashes[BODY] = exact, body
+    return hashes.tobytes()
+
+
+@kernel
+def hashes_in(identity: Identity) -> NDArray[np.int64]:
+    """An identity's hashes."""
+    if len(identity) != 8 * _HASHES:
+        raise ValueError("an identity has the wrong size")
+    return np.frombuffer(identity, np.int64)
+
+
+def _from_fingerprints(fingerprints: NDArray[np.int64]) -> NDArray[np.int64]:
+    ids, texts, bodies = fingerprints
+    hashes = np.zeros((_HASHES, len(ids)), np.int64)
+    hashes[ID], hashes[EXACT], hashes[BODY] = ids, ids * 31 + texts | 1, bodies
+    return hashes
 
 
 @cache
