@@ -59,7 +59,7 @@ def entry_kernel(function: Callable[P, R]) -> Callable[P, R]:
 
 
 def _compile(function: Callable[P, R], **options: Any) -> Callable[P, R]:
-    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True} | options
+    options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     dispatcher = cast(Any, numba.njit(**options)(function))
     dispatcher.__class__, dispatcher._cache = _Kernel, _Cache(function)  # type: ignore[no-untyped-call]
     options |= {"no_cpython_wrapper": True, "pipeline_class": _TwinCompiler}

@@ -1,4 +1,5 @@
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -111,3 +112,16 @@ def test_batches_cover_the_texts_in_order():
     parts = list(batches(texts))
     assert len(parts) == 3
     assert [text for part in parts for text in texts[part]] == texts
+
+
+@given(st.text("ابتلموهي", min_size=1, max_size=6), st.text("ابتلموهي", min_size=9, max_size=12))
+def test_a_word_is_not_taken_for_an_earlier_one_with_the_same_last_letters(start, end):
+    def described(text):
+        scanned = scan([text])
+        return scanned.stems[-1], scanned.kinds[-1]
+
+    with ThreadPoolExecutor(1) as without_memory:
+        expected = without_memory.submit(described, start + end).result()
+    for earlier in (end, "وال" + start + end, (start + end)[-12:]):
+        described(earlier)
+        assert described(start + end) == expected

@@ -85,7 +85,7 @@ def test_overlaps_are_exact_however_stale_the_index(filled, seed, slots, article
     for more in (0, 1, 40, 30):
         made.add(more)
         _, terms = made.article()
-        overlaps(made.window, terms, weights, term_weights, shared)
+        overlaps(made.window, terms, made.space)
         for slot, (_, others) in made.by_slot.items():
             assert shared[slot] == weights[np.intersect1d(terms, others)].sum()
         assert not term_weights.any()

@@ -18,6 +18,7 @@ from rasid.bits import LANES, add_where
 from rasid.compiled import kernel, tight_kernel
 from rasid.prefetch import prefetch, prefetch_row
 
+_LINE_TERMS = 32  # in a line of the cache
 _LOW, _HIGH = np.uint16(BUCKETS - 1), np.uint16(TERMS - BUCKETS)
 
 
@@ -41,9 +42,9 @@ def overlaps(window: Window, terms: NDArray[np.uint16], space: Workspace) -> Non
     for term in common:
         prefetch_row(window.holders, term, window.holders.shape[1])
     for age in range(1, state[STALE] + 1):
-        slot = _slot_at(window, age)
-        prefetch(window.terms, slot * window.terms.shape[1] + window.commons[slot])
-        prefetch(window.terms, slot * window.terms.shape[1] + window.sizes[slot])
+        newer = _slot_at(window, age)
+        for place in range(window.commons[newer], window.sizes[newer] + _LINE_TERMS - 1, _LINE_TERMS):
+            prefetch(window.terms, newer * window.terms.shape[1] + place)
     if state[STALE] < slots:
         _follow_index(window.offsets, window.postings, rare, weights, shared)
     _search_newest(window, rare, space)

@@ -18,7 +18,7 @@ from rasid.sources.registry import Registry
 from rasid.sources.source import Source
 from rasid.sources.stripping import Stripper
 
-_AHEAD = 256  # records whose boilerplate is left out in one batch
+_AHEAD = 1024  # records whose boilerplate is left out in one batch
 
 
 class Outputs(Struct, gc=False):
