@@ -82,9 +82,20 @@ class _Kernel(CPUDispatcher):
             usual = gc.get_threshold()
             gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             try:
-                return super().compile(sig)
+                return _with_stack_room(super().compile, sig)
             finally:
                 gc.set_threshold(*usual)
+
+
+def _with_stack_room(function: Callable[[Any], Any], argument: Any) -> Any:
+    """Python maps and unmaps memory each time that its stack crosses 16 KB, which the compiler does without end.
+
+    This frame is declared so large that it gets a block of 1 MB, half of which is left for those that it calls.
+    """
+    return function(argument)
+
+
+_with_stack_room.__code__ = _with_stack_room.__code__.replace(co_stacksize=1 << 16)
 
 
 class _Twin(CPUDispatcher):
@@ -189,7 +200,7 @@ class _Notice(event.Listener):
 @cache
 def _tell_once() -> None:
     if sys.stderr and sys.stderr.isatty():
-        print("Compiling for this machine. It takes about half a minute, and only the first time.", file=sys.stderr)
+        print("Compiling for this machine. It takes about 20 seconds, and only the first time.", file=sys.stderr)
 
 
 event.register("numba:compile", _Notice())  # type: ignore[no-untyped-call]

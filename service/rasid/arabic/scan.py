@@ -123,7 +123,7 @@ def batches(texts: Sequence[str]) -> Iterator[slice]:
 
 def _code_points(parts: list[str]) -> tuple[NDArray[np.uint32], NDArray[np.int64]]:
     """The parts end to end, each followed by a line break so that no loop needs to test for the end."""
-    chars = np.frombuffer("\n".join([*parts, ""]).encode("utf-32-le", "surrogatepass"), np.uint32)
+    chars = np.array(["\n".join([*parts, ""])]).view(np.uint32)
     return chars, np.cumsum([0, *map(len, parts)], dtype=np.int64) + np.arange(len(parts) + 1)
 
 

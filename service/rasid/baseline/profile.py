@@ -23,6 +23,7 @@ MAX_TERMS = 256  # bounds the size of a window, and is all the distinct words of
 SPELLED = 16  # enough to find the eight foreign words that a flag quotes
 _STYLE_WORDS = 2 * STYLE  # the style's size in uint16
 _SAMPLE_TOKENS = 512  # about as many as give `MAX_TERMS`
+_TOKEN, _TERM = 0, 1  # the rows of a sample
 _LONGEST_SPELLING = 24  # characters; no word with its marks is longer
 _SPACE = ord(" ")
 
@@ -61,14 +62,14 @@ def _pack(
     texts = len(styles)
     packed, packed_ends = np.empty(texts * (_STYLE_WORDS + MAX_TERMS) + 1, np.uint16), np.zeros(texts + 1, np.int64)
     letters, letter_ends = np.empty(texts * SPELLED * (_LONGEST_SPELLING + 1), np.uint32), np.zeros(texts + 1, np.int64)
-    uses, tokens = np.zeros(TERMS, np.uint8), np.empty(MAX_TERMS + 1, np.int64)
-    ranks = np.empty(MAX_TERMS, np.int32)
+    uses, tokens = np.zeros(TERMS, np.uint8), np.empty(MAX_TERMS + 1, np.uint32)
+    ranks, sample = np.empty(MAX_TERMS, np.int32), np.empty((2, _SAMPLE_TOKENS), np.uint32)
     for text in range(texts):
         start = packed_ends[text]
         for word in range(_STYLE_WORDS):
             packed[start + word] = styles[text, word]
         terms = packed[start + _STYLE_WORDS :]
-        count = _collect(scanned, text, known.listed, uses, terms, tokens)
+        count = _collect(scanned, text, known.listed, uses, terms, tokens, sample)
         for place in range(count):
             term = terms[place]
             quotable = scanned.kinds[tokens[place]] & Word.NUMBER == 0
@@ -87,28 +88,33 @@ def _collect(
     listed: HashTable,
     uses: NDArray[np.uint8],
     terms: NDArray[np.uint16],
-    tokens: NDArray[np.int64],
+    tokens: NDArray[np.uint32],
+    sample: NDArray[np.uint32],
 ) -> int:
     """Gather a body's distinct terms, with the first token and the uses of each. A long one is sampled evenly."""
     first, end = int(scanned.title_ends[text]), int(scanned.bounds[text + 1])
     words, kinds = scanned.words, scanned.kinds
     stride, count = 1 + (end - first) // _SAMPLE_TOKENS, 0
     for phase in range(stride):
+        size = 0
         for token in range(first + phase, end, stride):
             prefetch_slot(listed, words[np.uint32(token)])
-        for token in range(first + phase, end, stride):
-            term = np.uint32(term_of(listed, int(words[np.uint32(token)])))
-            content = kinds[np.uint32(token)] & Word.STOP == 0
-            terms[np.uint32(count)], tokens[np.uint32(count)] = term, token
-            count += int(content & (uses[term] == 0))
-            uses[term] += content & (uses[term] < TOP_WEIGHT)
+            sample[_TOKEN, np.uint32(size)] = token
+            size += int(kinds[np.uint32(token)] & Word.STOP == 0)
+        for place in range(size):
+            sample[_TERM, place] = term_of(listed, int(words[sample[_TOKEN, place]]))
+        for place in range(size):
+            term = sample[_TERM, place]
+            terms[np.uint32(count)], tokens[np.uint32(count)] = term, sample[_TOKEN, place]
+            count += int(uses[term] == 0)
+            uses[term] += uses[term] < TOP_WEIGHT
             if count == MAX_TERMS:
                 return count
     return count
 
 
 @tight_kernel
-def _heaviest_first(terms: NDArray[np.uint16], tokens: NDArray[np.int64], ranks: NDArray[np.int32]) -> None:
+def _heaviest_first(terms: NDArray[np.uint16], tokens: NDArray[np.uint32], ranks: NDArray[np.int32]) -> None:
     """Move the `SPELLED` highest ranks to the front. The low bits of a rank are free to hold its place."""
     for place in range(len(ranks)):
         ranks[place] |= MAX_TERMS - 1 - place
@@ -123,7 +129,7 @@ def _heaviest_first(terms: NDArray[np.uint16], tokens: NDArray[np.int64], ranks:
 
 
 @tight_kernel
-def _spell(scanned: Scan, tokens: NDArray[np.int64], letters: NDArray[np.uint32], at: int) -> int:
+def _spell(scanned: Scan, tokens: NDArray[np.uint32], letters: NDArray[np.uint32], at: int) -> int:
     for token in tokens:
         prefetch(scanned.chars, scanned.starts[token])
     for token in tokens:
