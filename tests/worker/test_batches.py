@@ -4,12 +4,15 @@ import tracemalloc
 
 import pytest
 from aiokafka.errors import CorruptRecordException
+from aiokafka.protocol.produce import ProduceRequest
+from aiokafka.protocol.struct import Struct
 from aiokafka.record.default_records import DefaultRecordBatchBuilder
 from aiokafka.record.memory_records import MemoryRecords
 from hypothesis import given
 from hypothesis import strategies as st
 
 from rasid.kafka import batches
+from rasid.kafka.aiokafka_overrides import encode_produce
 from rasid.kafka.batches import Batches
 
 CODECS = {"none": 0, "gzip": 1, "snappy": 2, "lz4": 3, "zstd": 4}
@@ -46,6 +49,13 @@ def test_a_batch_is_the_one_that_aiokafka_builds(records, size, copies):
     records = [record[1:] for record in records] * copies + [(b"key", bytes(size), [])]
     ours = batches.build([record if record[2] else record[:2] for record in records], 1234)
     assert ours == batch([(1234, *record) for record in records], 0, epoch=2**32 - 1)
+
+
+@pytest.mark.parametrize("version", range(10))
+def test_a_request_to_write_is_the_one_that_aiokafka_encodes(version):
+    topics = [("a", [(0, b"one"), (7, b"")]), ("bc", [(1, b"two")])]
+    request = ProduceRequest(None, -1, 30_000, topics).prepare({ProduceRequest.API_KEY: (0, version)})
+    assert encode_produce(request) == Struct.encode(request)
 
 
 @pytest.mark.parametrize("codec", ["gzip", "zstd"])

@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
@@ -25,9 +26,13 @@ _MOST_JOBS = 8
 # Starting the processes costs about as much as extracting this many pages.
 _PAGES_BEFORE_STARTING = 100
 # Enough batches under way that no process waits while the articles of another are judged.
-_BATCHES_AHEAD = 4
-# A batch has this many parts for each process, and each of the other processes has this many waiting.
+_BATCHES_AHEAD = 8
+# A batch has this many parts for each process.
 _PARTS_EACH = 3
+# The other processes have their parts of this many batches waiting, to last while this one reads a batch and judges.
+_BATCHES_WAITING = 2
+# The threads that feed them need the interpreter several times for each part, and by default wait 5 ms each time.
+_SWITCH_SECONDS = 0.0005
 
 
 def usable_cores() -> int:
@@ -62,6 +67,7 @@ class Pool(ExitStack):
     ) -> Iterator[tuple[Batch, list[Outcome]]]:
         """This process takes a part itself whenever the others have enough to do, which saves sending it."""
         pending: deque[tuple[Batch, list[Future[list[Outcome]]]]] = deque()
+        most_waiting = _PARTS_EACH * (self._jobs - 1) * (_BATCHES_WAITING if ahead else 1)
 
         def finished(most_left: int) -> Iterator[tuple[Batch, list[Outcome]]]:
             while pending and (len(pending) > most_left or all(part.done() for part in pending[0][1])):
@@ -69,7 +75,7 @@ class Pool(ExitStack):
                 yield batch, [outcome for part in parts for outcome in part.result()]
 
         def begin(values: list[Value | BadRecord]) -> Future[list[Outcome]]:
-            if sum(not part.done() for _, parts in pending for part in parts) < _PARTS_EACH * (self._jobs - 1):
+            if sum(not part.done() for _, parts in pending for part in parts) < most_waiting:
                 return self._started().submit(_read, reader, values)
             here: Future[list[Outcome]] = Future()
             here.set_result(_read(reader, values))
@@ -93,6 +99,8 @@ class Pool(ExitStack):
             context = multiprocessing.get_context("spawn")
             self._executor = ProcessPoolExecutor(self._jobs - 1, context, _follow_parent)
             self.callback(self._executor.shutdown, cancel_futures=True)
+            self.callback(sys.setswitchinterval, sys.getswitchinterval())
+            sys.setswitchinterval(_SWITCH_SECONDS)
         return self._executor
 
 

@@ -5,11 +5,13 @@ from collections.abc import Iterable
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import Any, get_args
 
-from aiokafka import TopicPartition, client, errors
+from aiokafka import TopicPartition, client, conn, errors
 from aiokafka.consumer import fetcher
 from aiokafka.protocol.metadata import MetadataRequest
+from aiokafka.protocol.produce import ProduceRequestStruct
+from aiokafka.protocol.types import Int32, String
 
 from rasid.kafka.batches import Batches, Message, split
 
@@ -17,6 +19,9 @@ from rasid.kafka.batches import Batches, Message, split
 # extend InvalidMetadataException. aiokafka takes several for fatal, and knows none after 79.
 STALE_METADATA_CODES = frozenset({3, 5, 6, 9, 13, 56, 72, 74, 80, 83, 84, 100, 103})
 RETRIABLE_CODES = STALE_METADATA_CODES | {2, 7, 14, 15, 16, 19, 20, 41, 51, 70, 71, 75, 78, 88, 89, 106}
+# A connection stops reading each time that it holds twice this much. The default is a small part of one fetch.
+_READER_BYTES = 8 * 2**20
+_TOPIC = String("utf-8")
 log = logging.getLogger(__name__)
 
 
@@ -41,6 +46,20 @@ def install() -> None:
     # Otherwise, asking about a missing topic makes a broker with auto.create.topics.enable create it.
     client.MetadataRequest = partial(MetadataRequest, allow_auto_topic_creation=False)
     fetcher.MemoryRecords, fetcher.PartitionRecords, fetcher.FetchResult = _Data, _Records, _Result
+    conn.READER_LIMIT = _READER_BYTES
+    for version in get_args(ProduceRequestStruct):
+        version.encode = encode_produce
+
+
+def encode_produce(request: Any) -> bytes:
+    """The same bytes as aiokafka gives, which copies the batches once for each level of the request."""
+    *before, topics = map(request.get_item, request.SCHEMA.names)
+    parts = [request.SCHEMA.encode([*before, []]).removesuffix(Int32.encode(0)), Int32.encode(len(topics))]
+    for topic, partitions in topics:
+        parts += _TOPIC.encode(topic), Int32.encode(len(partitions))
+        for partition, batch in partitions:
+            parts += Int32.encode(partition), Int32.encode(len(batch)), batch
+    return b"".join(parts)
 
 
 class BuiltBatch:

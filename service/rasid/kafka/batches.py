@@ -82,9 +82,10 @@ class Batches:
         return self._messages
 
     def _read(self, data: bytes) -> Iterator[Message]:
+        batches = MemoryRecords(data)
         for raw in split(data):
             _, _, epoch, magic = _START.unpack_from(raw)
-            batch = MemoryRecords(raw).next_batch()
+            batch = batches.next_batch()
             if not (_is_intact(raw) if magic == 2 else batch.validate_crc()):
                 raise CorruptRecordException(f"a batch at offset {self.position} fails its checksum")
             if magic < 2:
@@ -122,26 +123,26 @@ def build(records: Sequence[Record], timestamp: int) -> bytes:
     return _START.pack(0, length, NO_EPOCH, 2) + int(google_crc32c.value(checked)).to_bytes(4) + checked
 
 
-def split(data: bytes) -> Iterator[bytes]:
+def split(data: bytes) -> Iterator[memoryview]:
     """The whole batches in a fetch, whose last one may be cut short."""
     start = 0
     while start + _START.size <= len(data):
         end = start + _LENGTH_END + _START.unpack_from(data, start)[1]
         if not start < end <= len(data):
             return
-        yield data[start:end]
+        yield memoryview(data)[start:end]
         start = end
 
 
-def _is_intact(raw: bytes) -> bool:
+def _is_intact(raw: memoryview) -> bool:
     """The library takes an array without a copy, but no memoryview."""
     return bool(google_crc32c.value(np.frombuffer(raw, np.uint8, offset=_CRC.size)) == _CRC.unpack_from(raw)[0])
 
 
-def _unpack(raw: bytes, batch: Any, epoch: int) -> Iterable[Message]:
+def _unpack(raw: memoryview, batch: Any, epoch: int) -> Iterable[Message]:
     """aiokafka's compiled reader is the quick way, but it decompresses without a limit."""
     if batch.compression_type:
-        body = _OPENERS[batch.compression_type](raw[_HEADER.size :]).read(WHOLE_BYTES + 1)
+        body = _OPENERS[batch.compression_type](bytes(raw[_HEADER.size :])).read(WHOLE_BYTES + 1)
         if len(body) > WHOLE_BYTES:
             return _stream(raw)
         base, _, _, magic, crc, attributes, *rest = _HEADER.unpack_from(raw)
@@ -161,9 +162,9 @@ def _messages(batch: Any, epoch: int) -> Iterable[Message]:
     ]
 
 
-def _stream(raw: bytes) -> Iterator[Message]:
+def _stream(raw: memoryview) -> Iterator[Message]:
     base, _, epoch, _, _, attributes, _, first_time, last_time, _, _, _, count = _HEADER.unpack_from(raw)
-    body = _OPENERS[attributes & _CODEC_BITS](raw[_HEADER.size :])
+    body = _OPENERS[attributes & _CODEC_BITS](bytes(raw[_HEADER.size :]))
     for _ in range(count):
         end = _varint(body) + body.tell()
         body.read(1)  # attributes, which are unused
