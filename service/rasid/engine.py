@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from rasid.arabic.wordlists import FREQUENT, OFFICIAL, REPORTING
 from rasid.categories.model import Model, load_model
+from rasid.checks.catalogue import CHECKS, SCREENING
 from rasid.checks.measurement import Measurement as Measurement
 from rasid.intake.escapes import unescaped
 from rasid.measurer import Measurer as Measurer
@@ -36,7 +37,15 @@ class Engine:
 
     def run(self, articles: Sequence[Article]) -> Outputs:
         """Measure and judge the next articles, and return all that they lead to."""
-        return self.judge.judge(self.measurer.measure(articles))
+        return self.judge.judge(self._measure(articles))
+
+    def _measure(self, articles: Sequence[Article]) -> list[Measurement]:
+        """Where the judge will measure an article again without its boilerplate, it is only screened here."""
+        framed = self.judge.framed({article.source for article in articles})
+        screened = self.measurer.measure([each for each in articles if each.source in framed], CHECKS[:SCREENING])
+        whole = self.measurer.measure([each for each in articles if each.source not in framed])
+        groups = iter(whole), iter(screened)
+        return [next(groups[article.source in framed]) for article in articles]
 
     def process(self, articles: Sequence[Article]) -> Judgement:
         """The same, for just the verdicts and the incidents."""

@@ -1,18 +1,21 @@
 """The stateless half of the engine: it scans and labels articles, and lets each check measure them."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from itertools import repeat
+from typing import Any
 
 from msgspec import UNSET
 
 from rasid.arabic.scan import batches, scan
 from rasid.categories.model import Model
 from rasid.checks.catalogue import CHECKS
-from rasid.checks.check import Batch
+from rasid.checks.check import Batch, Check
 from rasid.checks.fingerprints import fingerprints
 from rasid.checks.measurement import CHECKED_CHARS, CHECKS_DIGEST, Measurement, Parts
 from rasid.incidents.case import Fingerprints
 from rasid.records import Article
+
+Checks = Collection[type[Check[Any, Any]]]
 
 
 class Measurer:
@@ -21,16 +24,19 @@ class Measurer:
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    def measure(self, articles: Sequence[Article], screening: bool = True) -> list[Measurement]:
-        """One measurement for each article. Without `screening`, the screening checks' parts are left out."""
+    def measure(self, articles: Sequence[Article], checks: Checks = CHECKS) -> list[Measurement]:
+        """One measurement for each article, with the parts of these checks."""
         texts = [article.text[:CHECKED_CHARS] for article in articles]
-        return [each for run in batches(texts) for each in self._measure(articles[run], texts[run], screening)]
+        measured = []
+        for run in batches(texts):
+            measured += self._measure(articles[run], texts[run], checks)
+        return measured
 
-    def _measure(self, articles: Sequence[Article], texts: list[str], screening: bool) -> list[Measurement]:
+    def _measure(self, articles: Sequence[Article], texts: list[str], checks: Checks) -> list[Measurement]:
         scanned = scan(texts, [article.title for article in articles])
         batch = Batch(articles, scanned, fingerprints(scanned, [article.id for article in articles]))
         model = self.model.name
-        columns = [check.measure(batch) if screening or not check.screens else repeat(UNSET) for check in CHECKS]
+        columns = [check.measure(batch) if check in checks else repeat(UNSET) for check in CHECKS]
         rows = zip(
             articles,
             texts,

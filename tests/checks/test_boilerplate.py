@@ -148,3 +148,18 @@ def test_the_background_of_a_running_story_stays_in_the_text():
     assert len(story.keys() & texts.keys()) > 10
     assert all(texts[name] == story[name] for name in story.keys() & texts.keys())
     assert "boilerplate" not in site.events
+
+
+def test_screening_alone_where_a_footer_is_expected_changes_no_output():
+    site = Site(warm=0, clean=True)
+    with_footer = [replace(page, **footed(page)) for page in site.pages(150)]
+    pages = with_footer + with_footer[-5:] + site.pages(30) + [replace(page, text=FOOTER) for page in site.pages(5)]
+    outputs, was_framed = [], False
+    for start in range(0, len(pages), 20):
+        was_framed |= bool(site.engine.judge.framed([pages[0].source]))
+        outputs.append(site.engine.run(pages[start : start + 20]))
+    fresh = Site(warm=0, clean=True).engine
+    whole = fresh.judge.judge(fresh.measurer.measure(pages))
+    assert was_framed
+    for name in ("verdicts", "incidents", "clean"):
+        assert [each for part in outputs for each in getattr(part, name)] == getattr(whole, name)

@@ -21,7 +21,8 @@ _ESCAPED_BEFORE_KERNEL = 500
 _REGISTRY_HEADER_BYTES = 5
 _BRACKET, _BRACE = b"[{"
 _JSON_OBJECT = re.compile(rb'\s*+\{\s*+["}]')
-_NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{}'))
+# A run this long is shortened first, since each of its bytes costs a pass over the record.
+_MANY_BACKSLASHES = b"\\" * 16
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _KINDS = {
     list: "an array",
@@ -176,11 +177,22 @@ def _check_nesting(value: bytes) -> None:
     """Refuse deep nesting before a decoder recurses into it, so that the limit does not depend on the stack."""
     import numpy as np
 
-    unescaped = value.replace(b"\\\\", b"").replace(b'\\"', b"")
-    marks = np.frombuffer(unescaped.translate(None, _NOT_STRUCTURE), np.uint8)
+    if _MANY_BACKSLASHES in value:
+        value = value.replace(b"\\\\", b"")
+    data = np.frombuffer(value, np.uint8)
+    quotes, backslashes = data == ord('"'), data == ord("\\")
+    # Each backslash in the run before a quote turns it from a real one to an escaped one, or back.
+    escaped = quotes.copy()
+    for back in range(1, len(_MANY_BACKSLASHES)):
+        escaped[back - 1] = False
+        escaped[back:] &= backslashes[:-back]
+        if not escaped.any():
+            break
+        quotes ^= escaped
+    folded = data | 0x20  # Square brackets become braces.
+    marks = folded[quotes | (folded == ord("{")) | (folded == ord("}"))]
     quotes = marks == ord('"')
-    brackets = marks[~(np.logical_xor.accumulate(quotes) | quotes)]
-    opens = (brackets == ord("[")) | (brackets == ord("{"))
+    opens = marks[~(np.logical_xor.accumulate(quotes) | quotes)] == ord("{")
     if np.count_nonzero(opens) > MAX_JSON_CONTAINERS:
         raise BadRecord("too_nested", f"the record has more than {MAX_JSON_CONTAINERS:,} arrays and objects")
     if np.where(opens[: 2 * MAX_JSON_CONTAINERS], 1, -1).cumsum().max(initial=0) > MAX_JSON_DEPTH:

@@ -1,6 +1,6 @@
 """The stateful half of the engine. It has no I/O and no clock, and no result depends on how records are batched."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import partial
 from typing import Any
 from weakref import proxy
@@ -9,6 +9,8 @@ from msgspec import UNSET, Struct
 from msgspec.structs import replace
 
 from rasid.categories.model import load_model
+from rasid.checks.catalogue import CHECKS
+from rasid.checks.check import Spans
 from rasid.checks.measurement import CHECKS_DIGEST, Measurement
 from rasid.measurer import Measurer
 from rasid.policy import Policy
@@ -19,6 +21,9 @@ from rasid.sources.source import Source
 from rasid.sources.stripping import Stripper
 
 _AHEAD = 1024  # records whose boilerplate is left out in one batch
+_PATIENCE = 3  # articles that are stripped one by one, before the rest of the batch is prepared again
+_FRAMED = 4  # records in a row with boilerplate, after which the next is expected to have some
+_LAST_CHECK = CHECKS[-1].name
 
 
 class Outputs(Struct, gc=False):
@@ -44,7 +49,6 @@ class Judge:
         self.policy = policy
         self.evictions = 0
         self._measurer = measurer or Measurer(load_model())
-        self._stripper = Stripper(self._measurer)
         self._registry = Registry(policy.max_sources)
         self._shared: dict[str, Any] = {}
         self._changed: set[str] = set()
@@ -54,13 +58,12 @@ class Judge:
         """Judge measurements and apply corrections, in order."""
         outputs = Outputs()
         for start in range(0, len(items), _AHEAD):
-            for item in self._prepared(items[start : start + _AHEAD]):
-                if isinstance(item, Correction):
-                    self._correct(item, outputs)
-                else:
-                    self._judge(item, outputs)
-        self._stripper.prepare(())
+            self._take(items[start : start + _AHEAD], outputs)
         return outputs
+
+    def framed(self, sources: Iterable[str]) -> set[str]:
+        """Those of these sources whose next articles will probably be measured again, without their boilerplate."""
+        return {name for name in sources if (kept := self._registry.get(name)) and kept.framed >= _FRAMED}
 
     def sources(self) -> Collection[str]:
         """The names of the sources that are kept."""
@@ -89,22 +92,43 @@ class Judge:
         self._registry.restore(_with_undo(source))
         return source.name
 
-    def _prepared(self, items: Sequence[Measurement | Correction]) -> list[Measurement | Correction]:
-        """Measure again what another version measured, and what is expected to have boilerplate."""
-        prepared, expected = [], []
+    def _take(self, items: Sequence[Measurement | Correction], outputs: Outputs) -> None:
+        """Where boilerplate is just changing, the rest is prepared again. That gets rarer, so the time stays linear."""
+        items = [
+            self._up_to_date(item) if isinstance(item, Measurement) and item.checks != CHECKS_DIGEST else item
+            for item in items
+        ]
+        stripper, patience = Stripper(self._measurer), _PATIENCE
+        stripper.prepare(self._to_strip(items))
+        for place, item in enumerate(items):
+            if stripper.unexpected == patience:
+                stripper.prepare(self._to_strip(items[place:]))
+                patience *= _PATIENCE
+            if isinstance(item, Measurement):
+                self._judge(item, stripper, outputs)
+            else:
+                self._correct(item, outputs)
+
+    def _up_to_date(self, measured: Measurement) -> Measurement:
+        """Measure again what another version measured, if its text has come whole."""
+        if measured.cut:
+            return measured
+        return self._measurer.measure([replace(measured, text=measured.text + measured.tail)])[0]
+
+    def _to_strip(self, items: Sequence[Measurement | Correction]) -> list[tuple[Measurement, Spans]]:
+        """The articles that are expected to have boilerplate, and those that were only screened."""
+        expected = []
         for item in items:
             if isinstance(item, Measurement):
-                if item.checks != CHECKS_DIGEST and not item.cut:
-                    (item,) = self._measurer.measure([replace(item, text=item.text + item.tail)])
-                if (source := self._registry.get(item.source)) and (spans := source.boilerplate_in(item)):
+                source = self._registry.get(item.source)
+                spans = source.boilerplate_in(item) if source else ()
+                if spans or (getattr(item.parts, _LAST_CHECK) is UNSET and not item.cut):
                     expected.append((item, spans))
-            prepared.append(item)
-        self._stripper.prepare(expected)
-        return prepared
+        return expected
 
-    def _judge(self, measured: Measurement, outputs: Outputs) -> None:
+    def _judge(self, measured: Measurement, stripper: Stripper, outputs: Outputs) -> None:
         source = self._registry.get(measured.source) or self._admit(measured.source, outputs)
-        verdict, stripped = source.judge(measured, self._stripper.strip)
+        verdict, stripped = source.judge(measured, stripper.strip)
         if source.incidents.events:
             _take_events(source, outputs)
         outputs.verdicts.append(verdict)

@@ -64,7 +64,10 @@ class Snapshot(Struct, gc=False):
 
 
 class Source:
-    """`turn` orders the sources of a judge by their latest record."""
+    """`turn` orders the sources of a judge by their latest record.
+
+    `framed` counts the latest records that were expected to have boilerplate. It changes only the speed.
+    """
 
     def __init__(self, name: str, policy: Policy, shared: dict[str, Any]) -> None:
         self.name = name
@@ -72,12 +75,15 @@ class Source:
         self.setup = Setup(policy, policy.rate_for(name), self.incidents, shared)
         self.checks = [check(self.setup) for check in CHECKS]
         self._boilerplate = next(check for check in self.checks if isinstance(check, Boilerplate))
-        self.records = self.scored = self.turn = 0
+        self.records = self.scored = self.turn = self.framed = 0
         self.flag_rate = 0.0
         self.snapshot: Snapshot | None = None
 
     def judge(self, measured: Measurement, strip: Strip) -> tuple[Verdict, Measurement]:
-        """The verdict on the source's next record, and the record without boilerplate."""
+        """The verdict on the source's next record, and the record without boilerplate.
+
+        A record may come with only the screening checks' parts, and `strip` then measures the others.
+        """
         self.records += 1
         case, parts = Case(measured, measured, measured.fingerprints, self.records, []), astuple(measured.parts)
         checks, plan, findings = self.checks, _WHOLE_PLAN, _NO_FINDINGS.copy()
@@ -88,7 +94,7 @@ class Source:
             findings[at] = score(checks[at], measured, parts[at])
         junk, spans = self._screen(case, findings) if any(findings) else (None, ())
         if junk is None and case.duplicate_of is None:
-            if spans:
+            if spans or (parts[-1] is UNSET and not measured.cut):
                 case.article = measured = strip(measured, spans)
                 parts = parts[:SCREENING] + astuple(measured.parts)[SCREENING:]
             for at, score in examine:
@@ -121,7 +127,9 @@ class Source:
         if not self._boilerplate.state.quotes or measured.parts.boilerplate is UNSET:
             return ()
         finding = self._boilerplate.score(measured, measured.parts.boilerplate)
-        return finding.boilerplate if finding else ()
+        spans = finding.boilerplate if finding else ()
+        self.framed = self.framed + 1 if spans else 0
+        return spans
 
     def health(self) -> SourceHealth:
         """The source's present condition."""
