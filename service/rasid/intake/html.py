@@ -66,7 +66,8 @@ def decode(data: bytes, charset: str | None) -> str:
 
 
 def _parse(page: str) -> turbohtml.Document:
-    if len(page) > 3 * MAX_HTML_TAGS and next(islice(_TAG.finditer(page), MAX_HTML_TAGS, None), None):
+    may_have_too_many = len(page) > 3 * MAX_HTML_TAGS and page.count("<") > MAX_HTML_TAGS
+    if may_have_too_many and next(islice(_TAG.finditer(page), MAX_HTML_TAGS, None), None):
         raise BadRecord("too_nested", f"the HTML has more than {MAX_HTML_TAGS:,} tags")
     return turbohtml.parse(page.removeprefix("\ufeff"), positions=False, scripting=True)
 

@@ -90,7 +90,7 @@ def _with_other_parts(path: list[Region]) -> list[Region]:
     best = path[0]
     paragraph = _look(max(best.children, key=lambda child: child.prose)) if best.children else None
     for inner, outer in pairwise(path):
-        if inner.role < NEUTRAL or inner.element.tag == "article":
+        if inner.role < NEUTRAL or inner.tag == "article":
             break
         look = _look(inner)
         parts = [
@@ -108,7 +108,7 @@ def _with_other_parts(path: list[Region]) -> list[Region]:
 
 
 def _look(region: Region) -> tuple[str, str | None]:
-    return region.element.tag, region.element.attr("class")
+    return region.tag, region.element.attr("class")
 
 
 def _lines(lines: list[Line], region: Region) -> Iterator[Line]:

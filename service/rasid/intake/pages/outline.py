@@ -51,6 +51,7 @@ class Region(Struct, gc=False):
     """
 
     element: Element
+    tag: str
     start: int
     end: int
     prose: float
@@ -176,27 +177,31 @@ class Outline:
 
     def _region(self, element: Element, tag: str, start: int, children: list[Region]) -> Region:
         prose = score = self._prose
-        kept = [child for child in children if child.role >= NEUTRAL] if children else children
-        best_article = peak = 0.0
-        for child in children:
-            if child.peak > peak:
-                peak = child.peak
-        for child in kept:
-            prose += child.prose
-            child_tag = child.element.tag
-            if child_tag == "article":  # Each is complete in itself, so several do not add up to one.
-                best_article = max(best_article, child.score)
-            elif not child.children or child_tag in _GROUPS or (len(kept) == 1 and not self._prose):
-                score += child.score
-            else:
-                score += _DECAY * child.score
-        score += _DECAY * best_article
+        peak = 0.0
+        if children:
+            best_article, kept = 0.0, []
+            for child in children:
+                if child.peak > peak:
+                    peak = child.peak
+                if child.role >= NEUTRAL:
+                    kept.append(child)
+            for child in kept:
+                prose += child.prose
+                if child.tag == "article":  # Each is complete in itself, so several do not add up to one.
+                    best_article = max(best_article, child.score)
+                elif not child.children or child.tag in _GROUPS or (len(kept) == 1 and not self._prose):
+                    score += child.score
+                else:
+                    score += _DECAY * child.score
+            score += _DECAY * best_article
         role = role_of(element, tag)
         if prose < _LONGEST_TEASER and role == NEUTRAL and tag != "p" and self._opens_with_headline(start):
             role = FURNITURE
         if HIDDEN < role < NEUTRAL and element in (self._landmarks or ()):
             role = NEUTRAL
-        return Region(element, start, len(self.lines), prose, score, max(score, peak), role, children)
+        return Region(
+            element, tag, start, len(self.lines), prose, score, peak if peak > score else score, role, children
+        )
 
     def _opens_with_headline(self, start: int) -> bool:
         """A linked headline with a line or two after it is a teaser for another article."""
@@ -212,13 +217,17 @@ class Outline:
             size, linked = len(text.strip()), self._linked
             if size > _LABEL and ("  " in text or "\t" in text):
                 size = len(" ".join(text.split()))
-            is_link = linked > max(_LINKED * size, size - _LONGEST_LEAD_IN) and not text.lstrip().startswith("http")
+            is_link = (
+                linked > _LINKED * size and linked > size - _LONGEST_LEAD_IN and not text.lstrip().startswith("http")
+            )
             self.lines.append(
                 Line(text, self._gap, self._indent, self._tag, self._passed, is_link, self._preformatted > 0)
             )
-            if not is_link:
-                self._passed += size * (size > _LABEL)
-                self._prose += max(size - linked - _LABEL, 0) + _LABEL_WEIGHT * min(size, _LABEL)
+            if not is_link and size > _LABEL:
+                self._passed += size
+                self._prose += max(size - linked - _LABEL, 0) + _LABEL_WEIGHT * _LABEL
+            elif not is_link:
+                self._prose += _LABEL_WEIGHT * size
             self._gap = 0
         self._linked = 0
 

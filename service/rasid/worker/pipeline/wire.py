@@ -38,7 +38,7 @@ class Forward(Struct, array_like=True, gc=False):
 
 
 class _Forward2(Struct, array_like=True, tag="f2", gc=False):
-    """The measurement's text is packed into `units` and `text`, unless that would take more than two bytes a letter."""
+    """The measurement's text is packed into `units` and `text`, unless that takes over two bytes a character."""
 
     topic_id: str
     since: int
