@@ -107,3 +107,30 @@ def test_the_bundled_label_agrees_with_the_topic_even_for_mixed_texts(bundled):
 def test_the_bundled_model_knows_each_topic(bundled, topic, label, text):
     (category,) = bundled.categorise(scan([text]))
     assert (category.topic, category.label) == (topic, label or category.label)
+
+
+@pytest.mark.parametrize(
+    ("label", "text"),
+    [
+        ("society", "انتقل إلى رحمة الله عم زميلنا، وصلي عليه في الجامع ودفن أمس. تغمد الله الفقيد برحمته"),
+        ("society", "احتفلت العائلة بزفاف ابنها في قاعة الأفراح، وتلقى العريس التهاني على أنغام فرقة شعبية"),
+        ("society", "يخلط الدقيق بملعقة سكر وكوب حليب، وتخبز العجينة في الفرن وتقدم على إفطار رمضان"),
+        ("religion", "صلاة الجنازة فرض كفاية عند جمهور الفقهاء، وقد بين النبي صلى الله عليه وسلم ثواب من شهدها"),
+        ("culture", "توفي الروائي تاركا عشرين رواية ومجموعة قصصية، ونعاه اتحاد الكتاب"),
+    ],
+)  # fmt: skip
+def test_family_notices_and_recipes_are_society_though_they_share_words_with_other_labels(bundled, label, text):
+    assert bundled.categorise(scan([text]))[0].label == label
+
+
+def test_a_column_and_a_report_on_one_subject_differ_in_genre(bundled):
+    column = (
+        "لا أدري لماذا نقبل أن تغرق شوارعنا كلما نزل المطر. أليس من حقنا أن نسأل أين ذهبت الميزانيات؟ لعل المشكلة "
+        "ليست في المال، بل في أننا لا نحاسب أحدا. وأعتقد أن علينا أن نبدأ من هنا، وإلا فلن يتغير شيء!"
+    )
+    report = (
+        "أعلنت البلدية أمس بدء مشروع لتصريف مياه المطر في الشوارع الرئيسية. وقال مدير المشروع إن الميزانية اعتمدت "
+        "الشهر الماضي، مشيرا إلى أن العمل ينتهي خلال عام. وأضاف أن الفرق باشرت الحفر في ثلاثة أحياء."
+    )
+    given = bundled.categorise(scan([column, report, column, report], ["مطر وأسئلة", "مشروع للتصريف", None, None]))
+    assert [category.genre for category in given] == ["opinion", "report"] * 2

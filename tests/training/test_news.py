@@ -78,7 +78,7 @@ def test_other_corpora_are_refused_with_the_reason(tmp_path, change, message):
 
 def test_only_articles_of_the_training_corpora_are_labelled():
     assert {key.split(":")[0] for key, *_ in LABELLED} == set(TRAINING_CORPORA)
-    assert {topic for _, topic, *_ in LABELLED} == set(TOPICS)
+    assert {topic for _, topic, *_ in LABELLED if topic} == set(TOPICS)
 
 
 def test_a_columns_footer_gives_its_genre_and_is_removed(tmp_path):
@@ -105,6 +105,9 @@ def test_the_kernels_score_as_the_training_matrices_do():
     scanned = scan([each.text for each in texts], [each.title for each in texts])
     genres = (genre_vectors(counted.counts) @ weights + model.biases)[:, news.GENRE_COLUMNS]
     genres += counted.openings @ weights[:, news.OPENING_COLUMNS] + style(scanned) @ model.style_weights
+    either, odds = genres[:, [news.REPORT, news.OPINION]].T
+    genres[:, news.REPORT] = np.where(odds > 0, either - odds, either)
+    genres[:, news.OPINION] = np.where(odds > 0, either, either + odds)
     expected = np.hstack([pairs.max(axis=2), pairs.max(axis=1), genres])
     assert np.hstack(model.scores(scanned)) == pytest.approx(expected, abs=1e-3)
 

@@ -19,15 +19,16 @@ def corpus(corpora):
 
 def test_the_bundled_model_on_unseen_outlets(corpora):
     figures = unseen_outlets(corpora)
-    assert figures.mean_recall >= 0.88
-    assert min(figures.recalls.values()) >= 0.78
+    assert figures.mean_recall >= 0.885
+    assert min(figures.recalls.values()) >= 0.82
     assert figures.calibration_error <= 0.05
 
 
 def test_the_bundled_topics_and_genres_on_unseen_outlets(corpora):
     figures = unseen_topics(corpora, bundled_topics)
-    assert figures["topic: accuracy"] >= 0.85
-    assert figures["genre: accuracy"] >= 0.9
+    assert figures["topic: accuracy"] >= 0.87
+    assert figures["genre: accuracy"] >= 0.91
+    assert figures["genre: F1, opinion (64)"] >= 0.72
 
 
 def test_the_linear_kind(corpus):

@@ -26,6 +26,9 @@ TOPIC_COLUMNS, LABEL_COLUMNS = slice(0, _FIRST_LABEL), slice(_FIRST_LABEL, _LABE
 IDF_COLUMN = _HALF - 1
 GENRE_COLUMNS = slice(_HALF, _HALF + len(GENRES))
 OPENING_COLUMNS = slice(_HALF + _QUARTER, _HALF + _QUARTER + len(GENRES))
+# Genre is decided in two steps. The column of `report` scores reports and opinion together, against the other genres.
+# The column of `opinion` holds the log odds of opinion against report.
+REPORT, OPINION = GENRES.index("report"), GENRES.index("opinion")
 _PAIRS = np.ascontiguousarray(np.argwhere(AGREES))
 _TINY = 1e-12
 
@@ -68,6 +71,8 @@ class NewsClassifier:
         table, rows = self._tables
         sums = _sum_rows(term_counts(scanned, table, len(rows)), rows) * self.scales + self.biases
         genres = sums[:, GENRE_COLUMNS] + sums[:, OPENING_COLUMNS] + _product(style(scanned), self.style_weights)
+        either, odds = genres[:, REPORT], genres[:, OPINION]
+        genres[:, REPORT], genres[:, OPINION] = either - np.maximum(odds, 0), either + np.minimum(odds, 0)
         return NewsScores(*_best_pairs(sums), genres)
 
     def categorise(self, scanned: Scan) -> list[Category]:

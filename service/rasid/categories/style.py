@@ -18,6 +18,8 @@ _TOTAL_COLUMNS = [Total.FRESH_TOKENS, Total.SENTENCES, Total.QUESTIONS, Total.LI
 _SHORT_TITLE, _LONG_TITLE = 4, 7  # words: a column's title is a phrase, and a report's is a sentence
 _SMOOTHING = 20  # words added to every text's length, since rates mean little in a very short one
 STYLE_MEASURES = len(_KIND_COLUMNS) + len(_CHAR_COLUMNS) + len(_TOTAL_COLUMNS) + 2
+TITLE_MEASURES = slice(STYLE_MEASURES - 2, STYLE_MEASURES)
+LINES_MEASURE = len(_KIND_COLUMNS) + len(_CHAR_COLUMNS) + _TOTAL_COLUMNS.index(Total.LINES)
 
 
 def style(scanned: Scan) -> Floats:

@@ -23,7 +23,7 @@ PASSAGE_GENRES: dict[str, Genre] = {
     "religious.binbaz": "religious",
     "religious.openiti": "religious",
     "legal.saudilaws": "legal",
-    "social.hindawi": "opinion",  # essays, which argue about more subjects than the known columns do
+    "social.hindawi": "opinion",  # essays, which would otherwise be taken for fiction
     "boilerplate.linklists": "list",
 }
 WRITTEN = "written"
@@ -52,9 +52,9 @@ class Text(msgspec.Struct):
 
 class _Labels(msgspec.Struct):
     id: str
-    topic: Topic
     genre: Genre
     drawn: str
+    topic: Topic | None = None
     second: Topic | None = None
 
 

@@ -1,7 +1,9 @@
-"""The genre model: a regression on a text's words, on those that open it, and on its style."""
+"""The genre model: a regression on a text's words, on those that open it, and on its style.
+
+Reports and opinion are one class here. `opinion` tells them apart.
+"""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -9,30 +11,24 @@ from scipy.sparse import csr_array, hstack
 from scipy.stats import entropy
 
 from rasid.categories.network import Floats
+from rasid.categories.news import OPINION, REPORT
+from rasid.categories.style import TITLE_MEASURES
 from rasid.categories.taxonomy import GENRES, LABELS
 from rasid.training.features import Matrix
 from rasid.training.news.corpora import WRITTEN, Text
+from rasid.training.news.opinion import fit_opinion
 from rasid.training.news.regression import fit_regression
-from rasid.training.news.vectors import Terms, genre_vectors
+from rasid.training.news.vectors import GenreWeights, Terms, genre_vectors
 
 _PENALTY, _STEPS = 2e-5, 70
 _OPENING_SCALE, _STYLE_SCALE = 0.1, 0.1  # against the words' vector, whose length is one
 # An article's importance is 1. Old essays only resemble columns, and the model-written texts are few.
 _PASSAGE_IMPORTANCE, _ESSAY_IMPORTANCE, _WRITTEN_IMPORTANCE = 0.8, 0.3, 3.0
 _GENERALITY_POWER = 3
-_ON_ANY_SUBJECT = ("report", "opinion", "interview")
-# With outlets and works left out, columns are taken for reports and interviews, and fiction for columns.
-_OFFSETS = {"opinion": 0.3, "report": -0.3, "interview": -0.7, "fiction": 0.8}
-_EXCERPT_WORDS, _TITLE_WORDS = 90, 3
-
-
-class GenreWeights(NamedTuple):
-    """A column for each genre."""
-
-    words: Floats
-    openings: Floats
-    style: Floats
-    biases: Floats
+_ON_ANY_SUBJECT = ("report", "interview")
+# With outlets and works left out, columns are taken for interviews, and fiction and adverts for articles.
+_OFFSETS = {"interview": -0.7, "fiction": 0.5, "advert": 0.7}
+_EXCERPT_WORDS = 90
 
 
 def generality(terms: Terms, articles: Sequence[Text], counts: Matrix) -> Floats:
@@ -56,9 +52,10 @@ def fit_genres(terms: Terms, texts: Sequence[Text], general: Floats) -> GenreWei
     counted = terms.count(known + [_excerpt(each) for each in known])
     genres = np.tile([GENRES.index(each.genre) for each in known], 2)
     mean, scale = counted.style.mean(axis=0), _STYLE_SCALE / counted.style.std(axis=0).clip(0.01)
+    scale[TITLE_MEASURES] = 0  # The passages have no titles, but a poem or a story in a newspaper has one.
     words, openings = genre_vectors(counted.counts), counted.openings * _OPENING_SCALE
     blocks = [words, words @ terms.to_stems, openings, csr_array((counted.style - mean) * scale)]
-    targets = np.eye(len(GENRES), dtype=np.float32)[genres]
+    targets = np.eye(len(GENRES), dtype=np.float32)[np.where(genres == OPINION, REPORT, genres)]
     importance = np.tile([_importance(each) for each in known], 2)
     freedom = np.ones((3 * len(terms) + len(mean), len(GENRES)), np.float32)
     freedom[: 3 * len(terms), [GENRES.index(genre) for genre in _ON_ANY_SUBJECT]] = np.tile(general, 3)[:, None]
@@ -67,7 +64,10 @@ def fit_genres(terms: Terms, texts: Sequence[Text], general: Floats) -> GenreWei
     style = by_style * scale[:, None]
     by_word = by_word + by_stem[terms.stem_of]
     biases = model.biases - mean @ style + np.array([_OFFSETS.get(genre, 0) for genre in GENRES], np.float32)
-    return GenreWeights(by_word, by_opening * _OPENING_SCALE, style, biases)
+    weights = GenreWeights(by_word, by_opening * _OPENING_SCALE, style, biases)
+    for part, odds in zip(weights, fit_opinion(terms, texts, general), strict=True):
+        part[..., OPINION] = odds
+    return weights
 
 
 def _importance(text: Text) -> float:
@@ -77,10 +77,5 @@ def _importance(text: Text) -> float:
 
 
 def _excerpt(text: Text) -> Text:
-    """The first words on one line, with a title if there was none and without if there was.
-
-    Each corpus has its own lengths, line breaks and titles, and they must not stand for its genre.
-    """
-    words = text.text.split()[:_EXCERPT_WORDS]
-    title = None if text.title or text.genre == "report" else " ".join(words[-_TITLE_WORDS:])
-    return replace(text, text=" ".join(words), title=title)
+    """The first words, on one line and with no title: each corpus has its own lengths and line breaks."""
+    return replace(text, text=" ".join(text.text.split()[:_EXCERPT_WORDS]), title=None)

@@ -25,7 +25,7 @@ _PENALTY = 7e-5
 _SECOND_SHARE = 0.3  # of a text's target goes to its second topic
 _SHARPENING = 2.0  # of the first step's scores, when they serve as targets
 _MOST_PER_TOPIC = 1200  # unlabelled articles: more take time and add nothing
-_WRITTEN_IMPORTANCE = 2.0
+_WRITTEN_IMPORTANCE = 5.0
 
 
 def fit_topics(terms: Terms, texts: Sequence[Text], vectors: Matrix) -> Linear:

@@ -19,7 +19,7 @@ Given = NDArray[np.intp]
 _FOLDS = 3
 _REGIONS = {"alkhaleej": 0, "hespress": 1, "jawharafm": 1}  # The pan-Arab outlets are the last fold.
 _FEWEST_ARTICLES, _FEWEST_CHARACTERS = 10, 300
-_ONE_OUTLET = ("health", "religion")  # no other outlet has such a section to teach them
+_ONE_OUTLET = ("health", "religion")  # only one outlet has these sections, and it files much else under them
 
 
 def left_out_scores(texts: Sequence[Text]) -> tuple[list[Text], NewsScores]:

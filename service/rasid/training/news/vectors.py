@@ -44,6 +44,15 @@ class Counted(NamedTuple):
     style: Floats
 
 
+class GenreWeights(NamedTuple):
+    """The weights of a text's terms, of those that open it and of its style. The last axis, if any, is the genre."""
+
+    words: Floats
+    openings: Floats
+    style: Floats
+    biases: Floats
+
+
 @dataclass(frozen=True, eq=False)
 class Terms:
     """Term 0 is any unknown word. The stems follow, then the words. `stem_of` gives each term's stem, as a term."""
@@ -70,6 +79,12 @@ class Terms:
     def seeds(self, for_labels: bool = False) -> Floats:
         """For each term and topic, 1 if the term is one of the topic's seed words. Labels use only the surest ones."""
         return np.stack([self.listed(f"seeds/{topic}.txt", for_labels) for topic in TOPICS], axis=1).astype(np.float32)
+
+    def markers(self) -> Matrix:
+        """For each term and each group of words in `markers.txt`, 1 if the term is one of those words."""
+        keys = np.append(0, self.keys)
+        members = np.stack([np.isin(keys, group.words) for group in _marker_groups()], axis=1)
+        return csr_array(members.astype(np.float32).reshape(len(self), -1))
 
     def listed(self, name: str, for_labels: bool = False) -> NDArray[np.bool_]:
         """The terms that a model-written list names.
@@ -98,8 +113,8 @@ class Terms:
 
 
 def choose_terms(texts: Sequence[Text]) -> Terms:
-    """The commonest words and stems of `texts`, and all seed words."""
-    seeds = [scanned for topic in TOPICS for scanned in _word_list(f"seeds/{topic}.txt")]
+    """The commonest words and stems of `texts`, and all seed words and markers."""
+    seeds = [scanned for topic in TOPICS for scanned in _word_list(f"seeds/{topic}.txt")] + _marker_groups()
     tokens = np.hstack([(scanned.words, scanned.stems, scanned.kinds) for scanned in chain(seeds, scans(texts))])
     words, first, counts = np.unique(tokens[0], return_index=True, return_counts=True)
     stems, stem_of = np.unique(tokens[1, first] ^ STEM_MARK, return_inverse=True)
@@ -133,11 +148,22 @@ def scans(texts: Sequence[Text]) -> Iterator[Scan]:
 
 def _word_list(name: str, for_labels: bool = False) -> tuple[Scan, Scan]:
     """The words that stand for their stems, and the forms of those that stand for themselves."""
-    text = (files(__package__) / name).read_text(encoding="utf-8")
-    lines = (text.partition(_TOPIC_ALONE)[0] if for_labels else text).splitlines()
-    words = [word for line in lines if not line.startswith("#") for word in line.split()]
+    text = _read(name)
+    words = _words(text.partition(_TOPIC_ALONE)[0] if for_labels else text)
     forms = [prefix + word[1:] for word in words if word.startswith(_EXACT) for prefix in _PREFIXES]
     return scan([word for word in words if not word.startswith(_EXACT)]), scan(forms)
+
+
+def _marker_groups() -> list[Scan]:
+    return [scan(words) for group in _read("markers.txt").split("\n\n") if (words := _words(group))]
+
+
+def _read(name: str) -> str:
+    return (files(__package__) / name).read_text(encoding="utf-8")
+
+
+def _words(text: str) -> list[str]:
+    return [word for line in text.splitlines() if not line.startswith("#") for word in line.split()]
 
 
 def _weighted(counts: Matrix, weight_of_count: Floats) -> Matrix:
