@@ -52,7 +52,7 @@ def _checked(seeds: Floats, vectors: Matrix, outlets: NDArray[np.intp]) -> Float
     """The seeds, less the terms that mostly occur under other labels: a seed's stem may also be another word's."""
     rows, targets, importance = _lessons(_clear_labels(vectors @ seeds), outlets)
     present = vectors[rows].sign()
-    uses = present.T @ (targets * importance[:, None])
+    uses = np.asarray(present.T @ (targets * importance[:, None]))
     rates = uses / uses.sum(axis=0).clip(1e-12)
     shares = rates / rates.sum(axis=1, keepdims=True).clip(1e-12)
     articles = present.T @ np.ones((len(rows), 1), np.float32)
