@@ -10,6 +10,7 @@ from rasid.baseline.moments import MEAN, deviation, exclude, include
 from rasid.baseline.profile import MAX_TERMS, STYLE
 from rasid.bits import LANES
 from rasid.compiled import kernel, tight_kernel
+from rasid.pinned import pinned
 from rasid.prefetch import aligned
 
 PAPER = len(PAPER_FEATURES)
@@ -35,6 +36,7 @@ _RESCALE_GROWTH, _RESCALE_EVERY = 8, 64  # scales are renewed when an eighth of 
 _WAIT = 96  # articles: long enough to notice that many unusual ones are coming, before they speak for one another
 
 
+@pinned
 class Window(NamedTuple):
     """Most arrays have a column or row for each slot.
 

@@ -7,10 +7,12 @@ from numpy.typing import NDArray
 
 from rasid.baseline.profile import MAX_TERMS
 from rasid.baseline.vocabulary import TERMS, vocabulary
+from rasid.pinned import pinned
 from rasid.policy import WINDOW_RANGE
 from rasid.prefetch import aligned
 
 
+@pinned
 class Workspace(NamedTuple):
     """Serves any window, one at a time. `term_weights` has a zero for each term, and is always left so."""
 

@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from rasid.checks.memory.identity import ADDRESS, BODY, CONTENT, EXACT, ID, SKETCH, Identity, hashes_in
 from rasid.compiled import entry_kernel, kernel
+from rasid.pinned import pinned
 
 # A poll has an earlier record's id and content, a copy only its content, and an edit its id and some sentences.
 NEW, POLL, COPY, EDIT, WALL, REPEATED_BODY = range(6)
@@ -20,6 +21,7 @@ _RECORDS, _NAMED = 0, 1  # `Seen.counts`: the records and the bytes of names tha
 _SKETCH, _ADDRESS, _NAME_AT, _NAME_SIZE = range(4)  # the columns of `Seen.details`
 
 
+@pinned
 class Seen(NamedTuple):
     """Rings that grow up to `REMEMBERED` records. `names` has the id of each record's first copy, end to end.
 

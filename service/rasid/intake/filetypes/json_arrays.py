@@ -17,6 +17,7 @@ _DECODER = json.JSONDecoder(parse_constant=lambda _: None, parse_int=json_intege
 _SPACE = re.compile("[ \t\r\n\ufeff]*+")
 # An error this near the end of the text may only mean that the rest of a number, word or escape is still unread.
 _LONGEST_TOKEN = 32
+_PIECE_BYTES = 2**18  # of a head, which is decoded only as far as it is read
 
 
 class _Cursor:
@@ -100,7 +101,8 @@ def wrapped_arrays(head: bytes, text_fields: Collection[str]) -> set[str]:
     An object with a text of its own is a record. If no array's items have a text, the records are those of an
     array that fills most of the object, so that the message can name their fields.
     """
-    cursor = _Cursor("", [head.decode(errors="replace").encode()])
+    pieces = (head[start : start + _PIECE_BYTES] for start in range(0, len(head), _PIECE_BYTES))
+    cursor = _Cursor("", map(str.encode, codecs.iterdecode(pieces, "utf-8", "replace")))
     if not cursor.take("{"):
         return set()
     fitting: set[str] = set()
