@@ -4,6 +4,8 @@ Numba reads each array's description from its Python object at every call. For a
 the kernel's own work, and longer still among many sources, whose objects are not in the cache.
 """
 
+# mypy: allow-untyped-calls
+
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
