@@ -4,12 +4,14 @@ import pytest
 from rasid.baseline.calibration import SAMPLES, corrected, new_calibration, observe, rewind, significance
 
 
-def p_values(distances, lengths):
+def p_values(distances, lengths, beyond=0.0):
+    """Scores that are rarer than `beyond` are not observed, as in a source that is established."""
     calibration, found = new_calibration(0), []
     for distance, length in zip(distances, lengths, strict=True):
         _, rarity = significance(calibration, distance, length, 512, -np.inf, np.inf)
         found.append(corrected(calibration, rarity))
-        observe(calibration, distance, length, 512, rarity, True)
+        if rarity > beyond:
+            observe(calibration, distance, length, 512, rarity, True)
     return np.array(found)
 
 
@@ -31,7 +33,7 @@ def test_p_values_mean_what_they_say_at_every_length(noise):
     _, distances, lengths = stream(noise)
     found = p_values(distances, lengths)
     for level in (0.5, 0.1, 0.03):
-        assert (found <= level).mean() == pytest.approx(level, rel=0.15)
+        assert (found <= level).mean() == pytest.approx(level, rel=0.05)
     for level in (0.005, 0.001):
         assert level / 2 < (found <= level).mean() < level * 2
     for part in (lengths < 4, lengths > 6):
@@ -41,7 +43,7 @@ def test_p_values_mean_what_they_say_at_every_length(noise):
 def test_anomalies_do_not_raise_the_threshold():
     rng, distances, lengths = stream(NOISES["normal"])
     planted = rng.random(len(distances)) < 0.03
-    found = p_values(distances + 4 * planted, lengths)
+    found = p_values(distances + 4 * planted, lengths, beyond=0.001)
     assert (found[planted] <= 0.01).mean() > 0.99
     assert 0.005 < (found[~planted] <= 0.01).mean() < 0.0125
 
@@ -50,6 +52,13 @@ def test_early_p_values_are_cautious():
     _, distances, lengths = stream(NOISES["normal"], 30_000)
     runs = [p_values(*run) for run in zip(distances.reshape(-1, 100), lengths.reshape(-1, 100), strict=True)]
     assert (np.array(runs)[:, 34:] <= 0.01).mean() < 0.01
+
+
+def test_a_narrow_bulk_does_not_make_rare_articles_anomalies():
+    rng, distances, lengths = stream(lambda rng, size: rng.normal(0, 0.2, size), 30_000)
+    distances += (rng.random(len(distances)) < 0.02) * rng.exponential(0.4, len(distances))
+    runs = [p_values(*run) for run in zip(distances.reshape(-1, 750), lengths.reshape(-1, 750), strict=True)]
+    assert (np.array(runs)[:, 50:] <= 0.005).mean() < 0.005
 
 
 def test_a_constant_distance_is_normal():

@@ -6,6 +6,7 @@ import pytest
 from msgspec.structs import replace
 
 from rasid import Correction
+from rasid.baseline.window import TEMPLATE
 from rasid.checks.context import Context
 from tests.support.adverts import CAMPAIGNS, advert
 from tests.support.streams import Feed, flag_rate, interleaved
@@ -31,7 +32,7 @@ def test_a_source_that_goes_back_gives_no_flood_and_no_second_incident(away):
     feed.send(feed.news(away, "sport"))
     verdicts = feed.send(feed.news(800))
     assert events(feed) == ["shift", "adopted" if away > 300 else "recovered"]
-    assert sum(verdict.flagged for verdict in verdicts[:100]) <= 10
+    assert sum(verdict.flagged for verdict in verdicts[:100]) <= 5
     assert flag_rate(verdicts[100:]) <= 0.015
 
 
@@ -92,3 +93,14 @@ def test_an_article_that_is_edited_again_and_again_is_no_shift():
     (blog,) = feed.articles(feed.news(1, "sport"))
     feed.send_articles([replace(blog, text=f"{blog.text} {extra}") for extra in feed.news(60, "sport")])
     assert events(feed) == []
+
+
+def test_a_template_that_got_through_at_first_is_unlearned():
+    feed, rng = Feed(false_alarm_rate=1e-6), Random(5)
+    adverts = feed.articles([advert(rng, "betting") for _ in range(6)])
+    verdicts = [feed.send_articles([*feed.articles(feed.news(150)), each])[-1] for each in adverts[:1]]
+    verdicts += [feed.send_articles([*feed.articles(feed.news(30)), each])[-1] for each in adverts[1:]]
+    (context,) = (each for each in feed.engine.judge._registry.get("example.com").checks if isinstance(each, Context))
+    window, first = context.baseline.window, feed.engine.measurer.measure(adverts)[0].fingerprints.body
+    assert not verdicts[0].flagged
+    assert window.roles[window.bodies == first].tolist() == [TEMPLATE]

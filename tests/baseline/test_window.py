@@ -98,14 +98,15 @@ def test_the_combined_distance_follows_its_formula(filled, seed, slots, articles
     renew(made.window)
     (style, terms), weights = made.article(), made.space.weights.astype(int)
     z = (np.vstack([style, made.styles]) - made.styles.mean(axis=0)) / (made.styles.std(axis=0) + 0.015)
-    softened = 0.45 * (z.clip(-2, 2) + z.clip(-8, 8))[:, :LENGTH]
+    softened = 0.57 * (z.clip(-2, 2) + z.clip(-8, 8))[:, :LENGTH]
     cosines = [
         weights[np.intersect1d(terms, others)].sum() / np.sqrt((weights[terms].sum() + 1) * (weights[others].sum() + 1))
         for _, others in made.by_slot.values()
     ]
-    similarities = np.minimum(cosines, 0.6) / (((softened[1:] - softened[0]) ** 2).mean(axis=1) + 0.05)
+    gaps = np.abs(softened[1:] - softened[0]).mean(axis=1)
+    similarities = (np.clip(cosines, 0.005, 0.6) - 0.005) / (gaps**2 + 0.05)
     distance, closest, _, _ = combined_distance(made.window, style, terms, 1.0, -1, made.space)
-    assert distance == pytest.approx(-np.log(np.sort(similarities)[-8:].sum() / 8 + 1e-3), abs=0.02)
+    assert distance == pytest.approx(-np.log(np.linalg.norm(similarities) + 3e-3), abs=0.02)
     assert closest == pytest.approx(max(cosines), abs=0.002)
 
 

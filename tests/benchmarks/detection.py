@@ -12,6 +12,7 @@ import numpy as np
 
 from rasid.policy import METRICS
 from tests.benchmarks import replays
+from tests.benchmarks.new_works import on_new_kinds, on_new_works
 from tests.benchmarks.outlets import GROUPS, OTHER_KINDS, PAPER_KINDS, Corpora
 
 COLUMNS = [group.capitalize() for group in GROUPS]
@@ -62,11 +63,11 @@ def mixtures(corpora):
 
 
 def accept(corpora):
-    own, lost = replays.accepted(corpora, "news sites")
-    yield ["Accepted kind", "Still flagged", "Points that other kinds lose"]
-    for kind in own:
-        yield [kind, f"{own[kind]:.1%}", f"{100 * lost[kind]:.1f}"]
-    yield ["**Mean**", f"{np.mean(list(own.values())):.1%}", f"{100 * np.mean(list(lost.values())):.1f}"]
+    runs = [run(corpora, "news sites") for run in (replays.accepted, on_new_works, on_new_kinds)]
+    yield ["Accepted kind", "Bundled model", "New works", "New kind"]
+    for name, kinds in {**{kind: [kind] for kind in replays.KINDS}, "**Mean**": replays.KINDS}.items():
+        means = [[100 * np.mean([each[kind] for kind in kinds if kind in each]) for each in run] for run in runs]
+        yield [name, *(f"{own:.1f}%, {lost:.1f}" for own, lost in means)]
 
 
 def damage(corpora):

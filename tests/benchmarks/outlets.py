@@ -43,10 +43,13 @@ def held_out(folder):
 
 
 class Corpora:
-    """`outlets[group][name]` holds stories in order of publication, and `passages[kind]` lists of words."""
+    """`outlets[group][name]` holds stories in order of publication, and `passages[kind]` lists of words.
+
+    `works[kind]` names the book or page that each passage is from.
+    """
 
     def __init__(self, folder):
-        self.measurer = Measurer(load_model())
+        self.folder, self.measurer = folder, Measurer(load_model())
         found = {group: defaultdict(list) for group in NEWS} | {HELD_OUT: held_out(folder / "crawls")}
         for group, names in NEWS.items():
             rows = [row for name in names for row in read(folder / "news" / f"{name}.jsonl.xz")]
@@ -56,10 +59,12 @@ class Corpora:
         self.outlets = {
             group: {name: _usable(stories) for name, stories in outlets.items()} for group, outlets in found.items()
         }
-        self.passages = {
-            kind: [row["text"].split() for path in sorted(folder.glob(f"outliers/{kind}.*")) for row in read(path)]
+        passages = {
+            kind: [row for path in sorted(folder.glob(f"outliers/{kind}.*")) for row in read(path)]
             for kind in PAPER_KINDS + OTHER_KINDS
         }
+        self.passages = {kind: [row["text"].split() for row in rows] for kind, rows in passages.items()}
+        self.works = {kind: [f"{row['origin']}|{row['work']}" for row in rows] for kind, rows in passages.items()}
         self._whole, self._count = {}, 0
 
     def measure(self, kind, stories):

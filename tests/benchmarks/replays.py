@@ -137,7 +137,7 @@ def accepted(corpora, group, kinds=KINDS):
         judge = corpora.judge()
         judge.judge(corpora.measure("news", stories[:800]))
         state = judge.dump("outlet")
-        drawn = {kind: passages(corpora, kind, 100, stories, rng) for kind in KINDS}
+        drawn = {kind: passages(corpora, kind, min(100, len(corpora.passages[kind])), stories, rng) for kind in KINDS}
 
         def flagged(state, measured, judge=judge):
             """Each passage is judged alone, by the source as it stands."""

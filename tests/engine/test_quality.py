@@ -44,8 +44,8 @@ def test_what_is_mixed_in_stays_flagged_and_is_not_adopted(texts, what, floor):
 
 
 def test_accepting_a_kind_costs_other_kinds_little(texts):
-    own, lost = replays.accepted(texts, "news sites", ("religious", "novels"))
-    assert np.mean(list(own.values())) <= 0.06
+    own, lost = replays.accepted(texts, "news sites", ("social", "encyclopaedic"))
+    assert max(own.values()) <= 0.05
     assert max(lost.values()) <= 0.05
 
 

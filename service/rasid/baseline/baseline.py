@@ -11,7 +11,7 @@ from rasid.baseline.calibration import SAMPLES, metric_of, new_calibration, obse
 from rasid.baseline.drift import HIGHEST, LOWEST, REFERENCE, SMOOTHING, new_drift, restart, widen
 from rasid.baseline.groups import Group, manner
 from rasid.baseline.held import Sample
-from rasid.baseline.neighbours import NEIGHBOURS, combined_distance
+from rasid.baseline.neighbours import combined_distance, last_cosines
 from rasid.baseline.profile import natural, split
 from rasid.baseline.scoring import calibrated_form, compare, distance_of, graded, take_in
 from rasid.baseline.trend import DOUBTFUL, ORDINARY, Assessment, Trend
@@ -42,7 +42,8 @@ from rasid.records import Anomaly, Category
 # P-values, whatever the budget.
 _UNUSUAL = 0.12  # it waits before it is a neighbour
 _OUTLIER = 0.02  # it does not count as drift: a minority of outliers is no shift of the source
-_BEYOND = 0.001  # so far out that it says nothing about where the threshold should be
+_BEYOND = 0.001  # so far out that it says nothing about where the threshold should be, if it is also `_FOREIGN`
+_FOREIGN = 1.5  # the combined distance that nine in ten passages of other writing exceed, in any outlet
 
 _COPY_COSINE, _COPY_FACTOR = 0.25, 1.75  # a near copy is this close, and this much closer than the source's usual
 _TEMPLATE_COPIES = 3  # a story with one or two updates is no template
@@ -59,7 +60,7 @@ _RUN_LAPS = 2  # a learned run stays three times as long, so that a weekly secti
 _INACTIVE_PART, _PINNED_PART, _PINNED_AT_ONCE = 8, 3, 10  # one part in so many of the window
 _COSINE_SPAN = 128  # articles over which the usual cosine is averaged
 _FIRST_SLOTS = 4  # the window grows as it fills, so that a source of few articles takes little memory
-_FIRST_COMPARED = 2 * NEIGHBOURS  # distances to fewer articles say nothing about later ones
+_FIRST_COMPARED = 16  # distances to fewer articles say nothing about later ones
 _NUMBERS = [feature.name for feature in FEATURES].index("numbers")
 
 # How an article is used: in every way; not for the drift sums; only for the window; or as normal whatever its score.
@@ -100,13 +101,16 @@ class Baseline:
     def learn(self, profile: bytes, body: int, assessed: Assessment, flagged: bool, use: Use) -> list[int]:
         """Take in a scored article. Returns the bodies of flagged articles that have now been learned after all."""
         trend, window, rarity = self.trend, self.window, assessed.rarity
-        apart, arrived = assessed.template or assessed.accepted, int(window.state[ARRIVED])
+        apart, arrived = assessed.template or assessed.accepted, window.state.item(ARRIVED)
         is_evidence = self.warm and not apart and use <= NO_DRIFT
         own_run = trend.in_own_run = is_evidence and self._follow_groups(profile, assessed)
         role = ACTIVE if not self.warm or (use == AS_NORMAL and not apart) else self._role(assessed, flagged)
         if role == ACTIVE:
-            trend.usual_cosine += (assessed.closest - trend.usual_cosine) / min(arrived + 1, _COSINE_SPAN)
+            span = _COSINE_SPAN if arrived >= _COSINE_SPAN else arrived + 1
+            trend.usual_cosine += (assessed.closest - trend.usual_cosine) / span
         trend.score += (assessed.anomaly.score - trend.score) * SMOOTHING
+        if assessed.template:
+            self._unlearn_template(profile)
         suspect = flagged or (assessed.suspect and arrived > _OWN_TEMPLATES)
         calibrates = not (apart or trend.guarded or use == NO_EVIDENCE) and arrived >= _FIRST_COMPARED
         calibrates = calibrates and not (flagged and arrived > _ESTABLISHED and self._is_anomaly(assessed))
@@ -139,9 +143,8 @@ class Baseline:
     def accept(self, samples: Sequence[Sample]) -> None:
         """Take articles of the same kind as these for normal from now on."""
         if samples:
-            profiles, genres = (self.accepted.profiles, self.accepted.genres) if self.accepted else ([], [])
-            profiles, genres = profiles + [each.profile for each in samples], genres + [each.genre for each in samples]
-            self.accepted = Accepted.of(profiles, genres, self.window)
+            earlier = self.accepted.profiles if self.accepted else []
+            self.accepted = Accepted.of(earlier + [each.profile for each in samples], self.window)
 
     def open_shift(self) -> None:
         """Keep a sample of the source as it was, before the window turns over."""
@@ -201,7 +204,8 @@ class Baseline:
 
     def _is_anomaly(self, assessed: Assessment) -> bool:
         """Whether a flag is more likely right than a sign that the source's own tail is heavy."""
-        return assessed.rarity < _BEYOND or self.trend.is_mixing
+        is_foreign = assessed.distance > _FOREIGN or self.policy.metric != "combined"
+        return (assessed.rarity < _BEYOND and is_foreign) or self.trend.is_mixing
 
     def _role(self, assessed: Assessment, flagged: bool) -> int:
         if assessed.accepted:
@@ -211,14 +215,22 @@ class Baseline:
             return EMPTY if not has_room else TEMPLATE if assessed.template else FLAGGED
         return WAITING if assessed.rarity <= _UNUSUAL else ACTIVE
 
+    def _unlearn_template(self, profile: bytes) -> None:
+        """The first articles of a template were learned before it was known. They would help the next template."""
+        window, space, limit = self.window, self.space, self._copy_cosine()
+        compare(window, self.calibration, space, profile, limit)
+        near = last_cosines(window, split(profile)[1], space) > limit
+        self._set_roles(near & window.suspect & ((window.roles == ACTIVE) | (window.roles == WAITING)), TEMPLATE)
+
     def _copy_cosine(self) -> float:
-        return max(_COPY_COSINE, _COPY_FACTOR * self.trend.usual_cosine)
+        cosine = _COPY_FACTOR * self.trend.usual_cosine
+        return cosine if cosine > _COPY_COSINE else _COPY_COSINE
 
     def _look_closer(self, assessed: Assessment, profile: bytes, copies: int) -> None:
         """Lower the score of an accepted kind or in a section. Raise that of a template or a case."""
         trend, style, rarity = self.trend, split(profile)[0], assessed.rarity
         if self.accepted and (rarity <= max(DOUBTFUL, self.rate) or copies >= _TEMPLATE_COPIES):
-            assessed.accepted = self.accepted.matches(self.window, profile, assessed.category.genre)
+            assessed.accepted = self.accepted.matches(self.window, profile, copies >= _TEMPLATE_COPIES)
         if assessed.accepted:
             self._bound(assessed, style, -np.inf, _ACCEPTED_SCORE)
             return

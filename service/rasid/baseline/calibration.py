@@ -4,8 +4,9 @@ First the distance that is usual for an article of this length, against a window
 is an upper expectile, since it is the upper tails that have to line up. What is left is looked up in a table of
 recent quantiles. Past the 97th percentile the table gives way to a Weibull tail through the 75th and the 97th, so
 the threshold does not rest on the top scores, which anomalies would raise and leaving them out would lower.
-In the last 1%, sources differ more than those two points show, so the tail is corrected, within bounds, by how
-often this source has reached it.
+A source whose usual articles are very alike still has rare ones, so a narrow tail is widened towards the usual one.
+Sources differ more than those two points show, so the tail is corrected, within bounds, by how often this source has
+reached its far end.
 """
 
 from typing import NamedTuple
@@ -27,15 +28,14 @@ _SHORTEST, _TYPICAL, _LONGEST = 2.3, 5.0, 7.3  # logs of 10, 150 and 1,500 words
 _FULL_WINDOW = 512  # only a reference point: the trend's intercept makes up for another size
 _BINS = 256  # of the histogram that gives the quantiles
 _CAUTION = 20.0  # with so many samples, the tail is taken to be twice as wide as it looks
+_WIDEST = 2.0  # a narrow tail is widened to the usual one, but at most by this factor
 _REFIT_GROWTH, _REFIT_EVERY = 16, 64  # the fit is renewed when a sixteenth of the samples are new, or 64 of them
 _LONGEST_POSTPONED = 256  # samples; a source that is never calm must still be calibrated
-_BEND = 0.01  # the p-value at which the correction of the tail starts
 _FAR = 0.002  # rarer scores are counted for the correction, and left out of the fit, which allows for their number
 _NOW, _AT_FIT, _REACHED, _EXPECTED = 0, 1, 0, 1  # the rows and columns of `far`: counts of scores at `_FAR` or beyond
-_FAR_PRIOR = 0.5  # added to both counts; small, so that a heavy tail is corrected after a few scores
+_FAR_PRIOR = 1.0  # added to both counts; small, so that a heavy tail is corrected after a few scores
 _FAR_DECAY = 1 - 1 / 8192  # the counts span so many articles, since they rise only once in 500
-_DAMPING = 1.3  # the far tail is raised to the power 1 - log(reached / expected) / this
-_LOWEST_POWER, _HIGHEST_POWER = 0.3, 1.3  # so that anomalies can never widen the tail without end
+_LOWEST_RATIO, _HIGHEST_RATIO = 0.45, 5.0  # of the counts, so that anomalies can never widen the tail without end
 _LEVELS = np.array([1.0, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.32, 0.25, 0.19, 0.14, 0.1, 0.06, 0.03])
 _MEDIAN, _LOW, _HIGH = 7, 10, 15  # places in `_LEVELS`
 _HIGH_Z = 1.88  # the 97th percentile of a normal deviate
@@ -44,7 +44,7 @@ _HIGH_Z = 1.88  # the 97th percentile of a normal deviate
 # and the prior trend.
 _SHAPE, _GAP, _PRIOR = 0, 1, 2
 _BY_METRIC = {
-    "combined": (0.4, 0.8, 0.0, -0.13, 0.2, 0.47),
+    "combined": (0.4, 0.62, 0.0, -0.17, 0.2, 0.55),
     "cityblock": (1.2, 0.33, 0.0, 0.0, 0.0, 0.0),
     "cosine": (0.2, 0.06, 0.0, 0.0, 0.0, 0.0),
     "chebyshev": (1.5, 0.55, 0.0, 0.0, 0.0, 0.0),
@@ -106,6 +106,8 @@ def significance(
     gap += max(gap, usual_gap / 2) * _CAUTION / counts[_FITTED]
     high = quantiles[_LOW] + gap
     unit = (high - quantiles[_MEDIAN]) / _HIGH_Z
+    if excess > high and gap < usual_gap:
+        excess = high + (excess - high) / min(usual_gap / gap, _WIDEST)
     score = min(max((excess - quantiles[_MEDIAN]) / unit, lowest), highest)
     excess = quantiles[_MEDIAN] + score * unit if score in (lowest, highest) else excess
     if excess >= high:
@@ -148,11 +150,17 @@ def rewind(calibration: Calibration) -> None:
 @kernel
 def corrected(calibration: Calibration, p_value: float) -> float:
     """A p-value from `significance`, allowing for how heavy this source's far tail has proved."""
-    if p_value >= _BEND:
+    start = _LEVELS[_HIGH]
+    if p_value >= start:
         return p_value
-    excess = (calibration.far[_NOW, _REACHED] + _FAR_PRIOR) / (calibration.far[_NOW, _EXPECTED] + _FAR_PRIOR)
-    power = min(max(1 - np.log(excess) / _DAMPING, _LOWEST_POWER), _HIGHEST_POWER)
-    return float(_BEND * (p_value / _BEND) ** power)
+    return float(start * (p_value / start) ** (np.log(_far_share(calibration) / start) / np.log(_FAR / start)))
+
+
+@kernel
+def _far_share(calibration: Calibration) -> float:
+    """The share of this source's articles that reach `_FAR`."""
+    ratio = (calibration.far[_NOW, _REACHED] + _FAR_PRIOR) / (calibration.far[_NOW, _EXPECTED] + _FAR_PRIOR)
+    return float(_FAR * min(max(ratio, _LOWEST_RATIO), _HIGHEST_RATIO))
 
 
 @kernel
@@ -179,7 +187,7 @@ def _fit(calibration: Calibration) -> None:
     excess = np.empty(len(samples))
     for row in range(len(samples)):
         excess[row] = samples[row, _DISTANCE] - _usual(trend, samples[row, _LENGTH], samples[row, _EMPTINESS])
-    _tabulate(excess, calibration.quantiles)
+    _tabulate(excess, _far_share(calibration), calibration.quantiles)
     counts[_FITTED] = counts[_SEEN]
     for column in (_REACHED, _EXPECTED):
         calibration.far[_AT_FIT, column] = calibration.far[_NOW, column]
@@ -216,8 +224,8 @@ def _step_trend(
 
 
 @kernel
-def _tabulate(values: NDArray[np.float64], quantiles: NDArray[np.float64]) -> None:
-    """Quantiles through a histogram, which takes a fraction of the time of a sort."""
+def _tabulate(values: NDArray[np.float64], left_out: float, quantiles: NDArray[np.float64]) -> None:
+    """Quantiles through a histogram, which takes a fraction of the time of a sort. The top share is `left_out`."""
     low = high = values[0]
     for value in values:
         low, high = min(low, value), max(high, value)
@@ -226,7 +234,7 @@ def _tabulate(values: NDArray[np.float64], quantiles: NDArray[np.float64]) -> No
         bins[int((value - low) / width)] += 1
     below = at = 0
     for level in range(len(_LEVELS)):
-        wanted = len(values) * (1 - _LEVELS[level]) / (1 - _FAR)
+        wanted = len(values) * (1 - _LEVELS[level]) / (1 - left_out)
         while below + bins[at] <= wanted:
             below, at = below + bins[at], at + 1
         quantiles[level] = low + width * (at + (wanted - below) / bins[at])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
-from rasid.records import Example, Genre
+from rasid.records import Example
 
 HELD = 96  # more than the examples that `accept` keeps, and enough to start a new baseline from
 
@@ -18,7 +18,6 @@ class Sample(NamedTuple):
     body: int
     example: Example | None = None
     key: str = ""
-    genre: Genre | None = None
 
 
 class Held(Struct, gc=False):

@@ -1,10 +1,10 @@
 """The combined distance: how far an article is from its nearest neighbours, in vocabulary and style at once.
 
-    similarity(a, b) = cosine(terms of a, terms of b) / (mean square style gap(a, b) + 0.05)
-    distance(a)      = -log(mean of a's 8 highest similarities)
+    similarity(a, b) = (cosine(terms of a, terms of b) - 0.005) / (style gap(a, b)² + 0.05)
+    distance(a)      = -log(root of the sum of a's squared similarities)
 
-A neighbour counts only if it is near in both ways: a sermon is not made ordinary by one article that shares its
-words and another that shares its manner.
+The squares let the nearest neighbours decide, however many they are. A neighbour counts only if it is near in both
+ways: a sermon is not made ordinary by one article that shares its words and another that shares its manner.
 """
 
 import numpy as np
@@ -18,15 +18,15 @@ from rasid.baseline.workspace import Workspace
 from rasid.compiled import tight_kernel
 from rasid.prefetch import ROWS_AHEAD, prefetch_row
 
-NEIGHBOURS = 8
-_GAP_UNIT = np.float32((0.45 / STYLE_STEPS) ** 2 / LENGTH)  # a softened z-score is about z / 0.45
+_CHANCE = np.float32(0.005)  # the cosine of texts that have nothing to do with each other
+_GAP_UNIT = np.float32(0.57 / STYLE_STEPS / LENGTH)  # makes the gap about the root mean square of the z-scores' gaps
+_STEPS = np.float32(1 << 18)  # of a similarity; integers are summed many at a time, and in any order
 _SMALLEST_GAP = np.float32(0.05)  # so that one neighbour with the very same style does not decide
 _COSINE_CAP = 0.6  # of a near copy's cosine: sharing more words than this does not make an article more ordinary
 _NEARLY_COPY = 0.85  # of the same: from here on a suspect article is no neighbour, since a template's cosines vary
 _LEAST_COMMON = 0.4  # a text of nothing but rare words is not excused
-_COMMON_POWER = 0.7  # a higher one finds more in newspapers, which print verse, and less on news sites
-_ABOVE_ALL = int(np.finfo(np.float32).max.view(np.int32))
-_NO_NEIGHBOUR = 1e-3  # keeps the logarithm finite
+_COMMON_POWER = 1.1  # a higher one finds more in newspapers, which print verse, and less on news sites
+_NO_NEIGHBOUR = 3e-3  # keeps the logarithm finite
 
 
 @tight_kernel
@@ -42,7 +42,7 @@ def combined_distance(
 
     A near copy has a cosine above `copy_cosine`. The slot `skip` is left out (-1 for none).
     """
-    slots, similar, shared = len(window.roles), space.similarities, space.shared
+    slots, shared = len(window.roles), space.shared
     _style_gaps(window, style, space.gaps)
     overlaps(window, terms, space)
     if skip >= 0:
@@ -57,15 +57,23 @@ def combined_distance(
     )
     nearly = np.float32(_NEARLY_COPY * limit)
     highest = suspects = copies = np.int32(0)
+    squares = 0
     for slot in range(slots):
         cosine = np.float32(shared[slot]) * norms[slot] * own_norm
         is_copy = cosine > limit
         counts = (roles[slot] == ACTIVE) & ~((cosine > nearly) & suspect[slot])
-        similar[slot] = min(cosine, cap) * np.float32(counts) / (np.float32(gaps[slot]) * _GAP_UNIT + _SMALLEST_GAP)
+        gap, words = np.float32(gaps[slot]) * _GAP_UNIT, max(min(cosine, cap) - _CHANCE, np.float32(0))
+        similarity = np.int32(words * np.float32(counts) * _STEPS / (gap * gap + _SMALLEST_GAP))
+        squares += int(np.int64(similarity) * np.int64(similarity))
         highest = max(highest, np.int32(cosine * np.float32(1000)))
         copies, suspects = np.int32(copies + is_copy), np.int32(suspects + (is_copy & suspect[slot]))
-    mean = _mean_of_highest(space.similarity_bits[:slots])
-    return float(-np.log(mean + _NO_NEIGHBOUR)), int(highest) / 1000, int(suspects), int(copies - suspects)
+    distance = -np.log(np.sqrt(squares) / _STEPS + _NO_NEIGHBOUR)
+    return float(distance), int(highest) / 1000, int(suspects), int(copies - suspects)
+
+
+def last_cosines(window: Window, terms: NDArray[np.uint16], space: Workspace) -> NDArray[np.float32]:
+    """Each slot's cosine with the article that `combined_distance` has just measured, whose terms these are."""
+    return np.asarray(space.shared[: len(window.roles)] * window.norms * inverse_norm(terms, space.weights))
 
 
 @tight_kernel
@@ -78,8 +86,8 @@ def rare_word_allowance(terms: NDArray[np.uint16]) -> float:
 
 
 @tight_kernel
-def _style_gaps(window: Window, style: NDArray[np.float32], gaps: NDArray[np.int32]) -> None:
-    """The sums of squared gaps between softened z-scores. Two features a round halve the writes."""
+def _style_gaps(window: Window, style: NDArray[np.float32], gaps: NDArray[np.int16]) -> None:
+    """The sums of the gaps between softened z-scores. Two features a round halve the writes."""
     slots, scales = len(window.roles), window.scales
     for slot in range(slots):
         gaps[slot] = 0
@@ -91,22 +99,4 @@ def _style_gaps(window: Window, style: NDArray[np.float32], gaps: NDArray[np.int
         ones, others = window.softened[first], window.softened[second]
         for slot in range(slots):
             a, b = np.int16(ones[slot] - one), np.int16(others[slot] - other)
-            gaps[slot] = np.int32(gaps[slot] + np.int32(a * a) + np.int32(b * b))
-
-
-@tight_kernel
-def _mean_of_highest(ranks: NDArray[np.int32]) -> float:
-    """`ranks` are the bits of numbers that are not negative, which sort as the numbers do. Missing ones count as 0.
-
-    Each round counts the highest value that is left and finds the next. That has no branch to mispredict.
-    """
-    total, wanted, highest = 0.0, NEIGHBOURS, np.int32(_ABOVE_ALL)
-    while wanted and highest:
-        count = following = np.int32(0)
-        for at in range(len(ranks)):
-            count = np.int32(count + (ranks[at] == highest))
-            following = max(following, np.int32(ranks[at] * (ranks[at] < highest)))
-        taken = min(int(count), wanted)
-        total += taken * float(np.int32(highest).view(np.float32))
-        wanted, highest = wanted - taken, following
-    return total / NEIGHBOURS
+            gaps[slot] = np.int16(gaps[slot] + np.int16(abs(a)) + np.int16(abs(b)))

@@ -20,23 +20,18 @@ class Workspace(NamedTuple):
     term_weights: NDArray[np.uint8]
     terms: NDArray[np.uint16]
     shared: NDArray[np.uint16]
-    gaps: NDArray[np.int32]
+    gaps: NDArray[np.int16]
     peaks: NDArray[np.int16]
-    similarities: NDArray[np.float32]
-    similarity_bits: NDArray[np.int32]
 
 
 def new_workspace() -> Workspace:
     """Scratch space for one thread."""
     slots = WINDOW_RANGE[1]
-    similarities = aligned(np.zeros(slots, np.float32))
     return Workspace(
         weights=vocabulary().weights,
         term_weights=np.zeros(TERMS, np.uint8),
         terms=np.zeros(MAX_TERMS, np.uint16),
         shared=aligned(np.zeros(slots, np.uint16)),
-        gaps=aligned(np.zeros(slots, np.int32)),
+        gaps=aligned(np.zeros(slots, np.int16)),
         peaks=aligned(np.zeros(slots, np.int16)),
-        similarities=similarities,
-        similarity_bits=similarities.view(np.int32),
     )

@@ -83,13 +83,12 @@ class Context(Check[Profile, Stored]):
         if case.damaged:
             return
         baseline, assessed, body = self.baseline, finding.assessed, case.fingerprints.body
-        trend, after_ordinary = baseline.trend, baseline.trend.after_ordinary
+        trend = baseline.trend
+        after_ordinary = trend.after_ordinary or not trend.run_evidence
         use = self._use_of(case)
         released = baseline.learn(part.data, body, assessed, bool(finding.reasons), use)
         if finding.reasons:
-            self.held.keep(
-                Sample(case.article.id, part.data, body, case.example, self._key_of(assessed), assessed.category.genre)
-            )
+            self.held.keep(Sample(case.article.id, part.data, body, case.example, self._key_of(assessed)))
         if released:
             self.held.take(lambda sample: sample.body in released)
         if use == NO_EVIDENCE:
