@@ -2,12 +2,17 @@
 
 from random import Random
 
+import numpy as np
 import pytest
 from msgspec.structs import replace
 
-from rasid import Correction
-from rasid.baseline.window import TEMPLATE
+from rasid import Correction, Policy
+from rasid.baseline.baseline import FULLY, Baseline
+from rasid.baseline.profile import STYLE
+from rasid.baseline.window import TEMPLATE, WAITING
+from rasid.baseline.workspace import new_workspace
 from rasid.checks.context import Context
+from rasid.records import Category
 from tests.support.adverts import CAMPAIGNS, advert
 from tests.support.streams import Feed, flag_rate, interleaved
 
@@ -73,12 +78,13 @@ def test_one_in_four_being_fiction_is_one_incident_and_is_never_adopted():
 
 
 @pytest.mark.parametrize("campaign", CAMPAIGNS)
-def test_adverts_that_creep_in_are_flagged_throughout_and_are_one_incident(campaign):
+def test_adverts_that_creep_in_are_flagged_throughout_and_open_an_incident(campaign):
     feed, rng = Feed(), Random(1)
     planted = [rng.random() < 0.02 + 0.28 * min(n / 600, 1) for n in range(1000)]
     verdicts = feed.send([advert(rng, campaign) if odd else feed.news(1)[0] for odd in planted])
     assert flag_rate([verdict for verdict, odd in zip(verdicts, planted, strict=True) if odd]) >= 0.98
-    assert [event.event for event in feed.incidents] == ["opened"]
+    assert {event.event for event in feed.incidents} == {"opened"}
+    assert len(events(feed)) <= 1  # The adverts are short, so `truncated` may open too.
 
 
 def test_a_source_that_sends_nothing_but_adverts_is_never_adopted():
@@ -95,12 +101,12 @@ def test_an_article_that_is_edited_again_and_again_is_no_shift():
     assert events(feed) == []
 
 
-def test_a_template_that_got_through_at_first_is_unlearned():
-    feed, rng = Feed(false_alarm_rate=1e-6), Random(5)
-    adverts = feed.articles([advert(rng, "betting") for _ in range(6)])
-    verdicts = [feed.send_articles([*feed.articles(feed.news(150)), each])[-1] for each in adverts[:1]]
-    verdicts += [feed.send_articles([*feed.articles(feed.news(30)), each])[-1] for each in adverts[1:]]
-    (context,) = (each for each in feed.engine.judge._registry.get("example.com").checks if isinstance(each, Context))
-    window, first = context.baseline.window, feed.engine.measurer.measure(adverts)[0].fingerprints.body
-    assert not verdicts[0].flagged
-    assert window.roles[window.bodies == first].tolist() == [TEMPLATE]
+def test_the_adverts_that_got_through_are_unlearned_once_their_template_is_known():
+    rng, baseline, roles = np.random.default_rng(0), Baseline(Policy(), 0.005, new_workspace()), []
+    for body in range(1, 400):
+        is_advert = body >= 300 and body % 30 == 0
+        terms = np.arange(990, 1090) if is_advert else rng.choice(1000, 100, replace=False)
+        profile = rng.random(STYLE, np.float32).tobytes() + terms.astype(np.uint16).tobytes()
+        baseline.learn(profile, body, baseline.assess(profile, Category("", 0.0)), False, FULLY)
+        roles += baseline.window.roles[baseline.window.bodies == 300].tolist()
+    assert (roles[0], roles[-1]) == (WAITING, TEMPLATE)
