@@ -32,8 +32,8 @@ _WIDEST = 2.0  # a narrow tail is widened to the usual one, but at most by this 
 _REFIT_GROWTH, _REFIT_EVERY = 16, 64  # the fit is renewed when a sixteenth of the samples are new, or 64 of them
 _LONGEST_POSTPONED = 256  # samples; a source that is never calm must still be calibrated
 _FAR = 0.002  # rarer scores are counted for the correction, and left out of the fit, which allows for their number
-_NOW, _AT_FIT, _REACHED, _EXPECTED = 0, 1, 0, 1  # the rows and columns of `far`: counts of scores at `_FAR` or beyond
-_FAR_PRIOR = 1.0  # added to both counts; small, so that a heavy tail is corrected after a few scores
+_REACHED, _EXPECTED = 0, 1  # `far`: counts of scores at `_FAR` or beyond
+_FAR_PRIOR = 0.5  # added to both counts; small, so that a heavy tail is corrected after a few scores
 _FAR_DECAY = 1 - 1 / 8192  # the counts span so many articles, since they rise only once in 500
 _LOWEST_RATIO, _HIGHEST_RATIO = 0.45, 5.0  # of the counts, so that anomalies can never widen the tail without end
 _LEVELS = np.array([1.0, 0.98, 0.95, 0.9, 0.8, 0.7, 0.6, 0.5, 0.4, 0.32, 0.25, 0.19, 0.14, 0.1, 0.06, 0.03])
@@ -69,7 +69,7 @@ def new_calibration(metric: int) -> Calibration:
         np.zeros((SAMPLES, 3), np.float32),
         _TAILS[metric, _PRIOR:].copy(),
         np.zeros(len(_LEVELS)),
-        np.zeros((2, 2)),
+        np.zeros(2),
     )
 
 
@@ -127,7 +127,7 @@ def observe(
     calibration: Calibration, distance: float, length: float, neighbours: int, p_value: float, calm: bool
 ) -> None:
     """Add a sample. The fit is renewed only while the source is `calm`, so that `rewind` can still drop a bad run."""
-    counts, far = calibration.counts, calibration.far[_NOW]
+    counts, far = calibration.counts, calibration.far
     reached = p_value <= _FAR
     far[_REACHED], far[_EXPECTED] = far[_REACHED] * _FAR_DECAY + reached, far[_EXPECTED] * _FAR_DECAY + _FAR
     if not reached:
@@ -140,11 +140,14 @@ def observe(
 
 
 def rewind(calibration: Calibration) -> None:
-    """Drop what was observed since the last fit. Samples from before it fill the places that this leaves."""
+    """Drop the samples since the last fit. Samples from before it fill the places that this leaves.
+
+    The counts of the far tail stay, because a source's own rare sections often look foreign for a while.
+    """
     seen, fitted = calibration.counts[_SEEN], calibration.counts[_FITTED]
     dropped = np.arange(fitted, seen)
     calibration.samples[dropped % SAMPLES] = calibration.samples[(dropped - len(dropped)) % SAMPLES]
-    calibration.counts[_SEEN], calibration.far[_NOW] = fitted, calibration.far[_AT_FIT]
+    calibration.counts[_SEEN] = fitted
 
 
 @kernel
@@ -159,7 +162,7 @@ def corrected(calibration: Calibration, p_value: float) -> float:
 @kernel
 def _far_share(calibration: Calibration) -> float:
     """The share of this source's articles that reach `_FAR`."""
-    ratio = (calibration.far[_NOW, _REACHED] + _FAR_PRIOR) / (calibration.far[_NOW, _EXPECTED] + _FAR_PRIOR)
+    ratio = (calibration.far[_REACHED] + _FAR_PRIOR) / (calibration.far[_EXPECTED] + _FAR_PRIOR)
     return float(_FAR * min(max(ratio, _LOWEST_RATIO), _HIGHEST_RATIO))
 
 
@@ -189,8 +192,6 @@ def _fit(calibration: Calibration) -> None:
         excess[row] = samples[row, _DISTANCE] - _usual(trend, samples[row, _LENGTH], samples[row, _EMPTINESS])
     _tabulate(excess, _far_share(calibration), calibration.quantiles)
     counts[_FITTED] = counts[_SEEN]
-    for column in (_REACHED, _EXPECTED):
-        calibration.far[_AT_FIT, column] = calibration.far[_NOW, column]
 
 
 @kernel
