@@ -29,7 +29,7 @@ bench: $(VENV)/.with-test,train $(VENV)/.with-bench
 bench-hostile: install
 	$(BIN)/python -m tests.benchmarks.hostile
 
-evaluate: install
+evaluate: $(VENV)/.with-test,train
 	$(BIN)/python -m tests.benchmarks.detection
 
 dashboards: $(VENV)/.with-test

@@ -22,7 +22,8 @@ def articles():
     mixed, _ = interleaved(feed.news(90), feed.passages("fiction", 30))
     cookies = [sample.junk(feed.rng, "cookies") for _ in range(12)]
     footed = [f"{text}\n{FOOTER}" for text in feed.news(60)]
-    main = feed.articles(feed.news(250) + mixed + footed + cookies + feed.news(450, "sport"))
+    first, shifted = feed.news(250), [text.replace("،", ",") for text in feed.news(450, "sport")]
+    main = feed.articles(first + mixed + footed + cookies + shifted)
     others = [Article(str(n), f"site{feed.rng.randrange(6)}", text) for n, text in enumerate(feed.news(198))]
     return interleaved(main + main[-20:], others)[0]
 
