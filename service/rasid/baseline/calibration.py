@@ -15,6 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from rasid.compiled import kernel, tight_kernel
+from rasid.pinned import pinned
 from rasid.policy import METRICS
 
 SAMPLES = 2048  # about 60 of them lie past the 97th percentile
@@ -52,6 +53,7 @@ _BY_METRIC = {
 _TAILS = np.array([_BY_METRIC[metric] for metric in METRICS])
 
 
+@pinned
 class Calibration(NamedTuple):
     """A ring of samples and what was last fitted to them. `quantiles` are exceeded by the shares in `_LEVELS`."""
 
