@@ -63,6 +63,7 @@ class Recurring(Finding, kw_only=True, gc=False):
 class Boilerplate(Check[Lines, Learned]):
     """An article that is little else is unusable, unless it is a bulletin whose figures change."""
 
+    __slots__ = ("_found",)
     name, order, screens = "boilerplate", 30, True
     causes = {"boilerplate": "have a new recurring line"}
 

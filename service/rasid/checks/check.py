@@ -36,7 +36,7 @@ class Batch:
         return sentences(self.scanned)
 
 
-@dataclass
+@dataclass(slots=True)
 class Setup:
     """What a check has from its source. `rate` is the source's false-alarm budget, for all checks together.
 
@@ -85,6 +85,7 @@ class Check(Generic[Part, State]):
     # and without the source's boilerplate.
     screens: ClassVar[bool] = False
 
+    __slots__ = ("setup", "state")  # Among many sources, a dict apart from its object is one more wait for memory.
     state: State
 
     def __init__(self, setup: Setup) -> None:

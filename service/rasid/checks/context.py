@@ -49,6 +49,7 @@ class Scored(Finding, kw_only=True, gc=False):
 class Context(Check[Profile, Stored]):
     """It has three incidents: templates, foreign articles among ordinary ones, and a shift. Only a shift is adopted."""
 
+    __slots__ = ("baseline", "held")
     name, order = "context", 100
     causes = {
         "style": "are written in a manner that is unusual for this source",

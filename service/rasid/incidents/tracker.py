@@ -61,6 +61,8 @@ def _scope_may_show(state: IncidentState) -> bool:
 class Incidents:
     """Events gather in `events` until the source takes them. `phrases` says in words what each cause means."""
 
+    __slots__ = ("_phrases", "before_adoption", "events", "source", "tracked")
+
     def __init__(self, source: str, phrases: Mapping[Cause, str]) -> None:
         self.source, self.tracked = source, Tracked()
         self.events: list[Incident] = []

@@ -69,6 +69,11 @@ class Source:
     `framed` counts the latest records that were expected to have boilerplate. It changes only the speed.
     """
 
+    __slots__ = (
+        "__weakref__", "_boilerplate", "checks", "flag_rate", "framed", "incidents", "name", "records", "scored",
+        "setup", "snapshot", "turn",
+    )  # fmt: skip
+
     def __init__(self, name: str, policy: Policy, shared: dict[str, Any]) -> None:
         self.name = name
         self.incidents = Incidents(name, PHRASES)
