@@ -87,6 +87,13 @@ def test_a_columns_footer_gives_its_genre_and_is_removed(tmp_path):
     assert [(a.text.strip(), a.genre) for a in read_articles(tmp_path, ["a"])] == [("رأي", "opinion"), ("خبر", None)]
 
 
+def test_a_writers_address_gives_the_genre_in_the_culture_section_alone(tmp_path):
+    rows = [{"id": name, "text": "نصwriter@example.com", "topics": [name]} for name in ("culture", "economy")]
+    write(tmp_path / "news" / "a.jsonl.xz", rows)
+    found = [(article.text, article.genre) for article in read_articles(tmp_path, ["a"])]
+    assert found == [("نص", "opinion"), (rows[1]["text"], None)]
+
+
 def test_listed_words_match_by_stem_unless_marked_exact():
     texts = [Text(word, word) for word in ("المدربين", "والرياضة", "الرياض", "الجمعة")]
     terms = choose_terms(texts)
@@ -105,9 +112,9 @@ def test_the_kernels_score_as_the_training_matrices_do():
     scanned = scan([each.text for each in texts], [each.title for each in texts])
     genres = (genre_vectors(counted.counts) @ weights + model.biases)[:, news.GENRE_COLUMNS]
     genres += counted.openings @ weights[:, news.OPENING_COLUMNS] + style(scanned) @ model.style_weights
-    either, odds = genres[:, [news.REPORT, news.OPINION]].T
-    genres[:, news.REPORT] = np.where(odds > 0, either - odds, either)
-    genres[:, news.OPINION] = np.where(odds > 0, either, either + odds)
+    articles = [news.REPORT, news.OPINION, news.INTERVIEW]
+    odds = genres[:, articles] * [0, 1, 1]
+    genres[:, articles] = genres[:, [news.REPORT]] + odds - odds.max(axis=1, keepdims=True)
     expected = np.hstack([pairs.max(axis=2), pairs.max(axis=1), genres])
     assert np.hstack(model.scores(scanned)) == pytest.approx(expected, abs=1e-3)
 

@@ -27,8 +27,9 @@ def test_the_bundled_model_on_unseen_outlets(corpora):
 def test_the_bundled_topics_and_genres_on_unseen_outlets(corpora):
     figures = unseen_topics(corpora, bundled_topics)
     assert figures["topic: accuracy"] >= 0.87
-    assert figures["genre: accuracy"] >= 0.91
-    assert figures["genre: F1, opinion (64)"] >= 0.72
+    assert figures["genre: accuracy"] >= 0.93
+    assert figures["genre: F1, opinion (64)"] >= 0.77
+    assert figures["genre: F1, interview (5)"] >= 0.5
 
 
 def test_the_linear_kind(corpus):

@@ -26,9 +26,9 @@ TOPIC_COLUMNS, LABEL_COLUMNS = slice(0, _FIRST_LABEL), slice(_FIRST_LABEL, _LABE
 IDF_COLUMN = _HALF - 1
 GENRE_COLUMNS = slice(_HALF, _HALF + len(GENRES))
 OPENING_COLUMNS = slice(_HALF + _QUARTER, _HALF + _QUARTER + len(GENRES))
-# Genre is decided in two steps. The column of `report` scores reports and opinion together, against the other genres.
-# The column of `opinion` holds the log odds of opinion against report.
-REPORT, OPINION = GENRES.index("report"), GENRES.index("opinion")
+# Genre is decided in two steps. The column of `report` scores reports, opinion and interviews together, against
+# the other genres. The columns of `opinion` and `interview` hold their log odds against a report.
+REPORT, OPINION, INTERVIEW = GENRES.index("report"), GENRES.index("opinion"), GENRES.index("interview")
 _PAIRS = np.ascontiguousarray(np.argwhere(AGREES))
 _TINY = 1e-12
 
@@ -71,8 +71,7 @@ class NewsClassifier:
         table, rows = self._tables
         sums = _sum_rows(term_counts(scanned, table, len(rows)), rows) * self.scales + self.biases
         genres = sums[:, GENRE_COLUMNS] + sums[:, OPENING_COLUMNS] + _product(style(scanned), self.style_weights)
-        either, odds = genres[:, REPORT], genres[:, OPINION]
-        genres[:, REPORT], genres[:, OPINION] = either - np.maximum(odds, 0), either + np.minimum(odds, 0)
+        _split_articles(genres)
         return NewsScores(*_best_pairs(sums), genres)
 
     def categorise(self, scanned: Scan) -> list[Category]:
@@ -110,6 +109,16 @@ def _best_pairs(sums: Floats) -> tuple[Floats, Floats]:
             by_topic[text, topic] = max(by_topic[text, topic], total)
             by_label[text, label] = max(by_label[text, label], total)
     return by_topic, by_label
+
+
+@kernel
+def _split_articles(genres: Floats) -> None:
+    """Give the three genres' joint score to the likeliest of them, and less to the other two, by their log odds."""
+    for text in range(len(genres)):
+        report = genres[text, REPORT] - max(np.float32(0), genres[text, OPINION], genres[text, INTERVIEW])
+        genres[text, REPORT] = report
+        genres[text, OPINION] += report
+        genres[text, INTERVIEW] += report
 
 
 @kernel

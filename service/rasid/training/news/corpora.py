@@ -29,6 +29,8 @@ PASSAGE_GENRES: dict[str, Genre] = {
 WRITTEN = "written"
 # Al Arabiya ends each signed column with its first publisher and a disclaimer. They would give the genre away.
 _COLUMN_FOOTER = re.compile(r"(\*+ ?نقل[^\n]{0,80}\s*)?\*+ ?جميع المقالات المنشورة تمثل رأي كتابها فقط\W*$")
+# In Al Khaleej's culture section, a column ends with its writer's e-mail address, and a report does not.
+_ADDRESS = re.compile(r"[A-Za-z0-9_.]+@\w+\.\w+\W*$")
 
 
 class Text(msgspec.Struct):
@@ -68,7 +70,9 @@ def read_articles(corpora: Path, names: Iterable[str] = TRAINING_CORPORA) -> lis
     labelled = {labels.id: labels for labels in _table("labels.tsv", _Labels)}
     articles = list(_texts(corpora / "news" / f"{name}.jsonl.xz" for name in names))
     for article in articles:
-        if footer := _COLUMN_FOOTER.search(article.text, max(len(article.text) - 200, 0)):
+        end = max(len(article.text) - 200, 0)
+        signed = article.sections == ["culture"] and _ADDRESS.search(article.text, end)
+        if footer := signed or _COLUMN_FOOTER.search(article.text, end):
             article.text, article.genre = article.text[: footer.start()], "opinion"
         if labels := labelled.get(article.id):
             article.topic, article.second, article.genre = labels.topic, labels.second, labels.genre
