@@ -95,7 +95,7 @@ def _ending(word: NDArray[np.uint32], kind: int) -> int:
     for at in range(len(word) - 1, -1, -1):
         if class_of(word[at]) <= Char.PERSIAN_URDU:
             if letters < 2:
-                ending |= np.int64(LETTERS[word[at]]) << LETTER_BITS * letters
+                ending |= int(LETTERS[word[at]]) << LETTER_BITS * letters
             letters += 1
             if letters == _SHORTEST_WITH_SUFFIX:
                 return ending
