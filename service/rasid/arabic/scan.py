@@ -1,4 +1,4 @@
-"""One compiled pass over each text: its tokens, their stems, and the counts that the style features are made of."""
+"""The compiled scan of each text: its tokens, their stems, and the counts that the style features are made of."""
 
 from collections.abc import Iterator, Sequence
 from enum import IntEnum

@@ -1,57 +1,26 @@
 """One source: it takes each record through the checks, and gives the verdict."""
 
-from collections.abc import Callable, Iterable, Sequence
-from typing import Any, NamedTuple, get_args
+from collections.abc import Callable
+from typing import Any, get_args
 
 from msgspec import UNSET, Struct
 from msgspec.structs import astuple
 
 from rasid.checks.boilerplate import Boilerplate
 from rasid.checks.catalogue import CHECKS, PHRASES, SCREENING
-from rasid.checks.check import Check, Finding, Setup, Spans
+from rasid.checks.check import Finding, Setup, Spans
 from rasid.checks.measurement import Measurement
 from rasid.incidents.case import Case
 from rasid.incidents.tracker import Fault, Incidents
 from rasid.policy import Policy
 from rasid.records import Decision, JunkCode, OpenIncident, Reason, SourceHealth, Verdict
+from rasid.sources.plan import WHOLE_PLAN, plan_for
 
 _JUNK = frozenset(get_args(JunkCode))
 _RATE_SPAN = 1000  # articles over which the flag rate is averaged
 
 # Gives an article's measurement without these stretches of its text.
 Strip = Callable[[Measurement, Spans], Measurement]
-
-
-Steps = tuple[tuple[int, Callable[..., Any]], ...]  # the places of some checks, each with one of its methods
-
-
-class Plan(NamedTuple):
-    """The methods to call for a record. Those that a check leaves as they are in `Check` do nothing, and are left out.
-
-    Checks learn backwards, so that an article cites a change of its source sooner than new boilerplate.
-    """
-
-    screen: Steps
-    examine: Steps
-    learn_screened: Steps
-    learn_examined: Steps
-
-    @classmethod
-    def of(cls, places: Sequence[int]) -> "Plan":
-        """The plan for the checks at these places."""
-
-        def steps(name: str, chosen: Iterable[int]) -> Steps:
-            methods = ((at, getattr(CHECKS[at], name)) for at in chosen)
-            return tuple((at, method) for at, method in methods if method is not getattr(Check, name))
-
-        first = [at for at in places if at < SCREENING]
-        rest = places[len(first) :]
-        return cls(
-            steps("score", first), steps("score", rest), steps("learn", first[::-1]), steps("learn", places[::-1])
-        )
-
-
-_WHOLE_PLAN = Plan.of(range(len(CHECKS)))
 _NO_FINDINGS: list[Finding | None] = [None] * len(CHECKS)
 
 
@@ -91,9 +60,9 @@ class Source:
         """
         self.records += 1
         case, parts = Case(measured, measured, measured.fingerprints, self.records, []), astuple(measured.parts)
-        checks, plan, findings = self.checks, _WHOLE_PLAN, _NO_FINDINGS.copy()
+        checks, plan, findings = self.checks, WHOLE_PLAN, _NO_FINDINGS.copy()
         if measured.cut:  # A measurement of format 1 lacks some parts, and has no text to measure again.
-            plan = _plan_for(parts)
+            plan = plan_for(parts)
         screen, examine, learning, learn_examined = plan
         for at, score in screen:
             findings[at] = score(checks[at], measured, parts[at])
@@ -188,7 +157,3 @@ class Source:
                 case.reasons += scored.reasons
             self.scored += 1
             self.flag_rate += (bool(case.reasons) - self.flag_rate) / min(self.scored, _RATE_SPAN)
-
-
-def _plan_for(parts: Sequence[Any]) -> Plan:
-    return Plan.of([at for at, part in enumerate(parts) if part is not UNSET])
