@@ -17,7 +17,7 @@ from rasid.prefetch import aligned, prefetch
 # word's first three letters. `SIZE` is the number of its letters, and for any other token minus its `Word`.
 KEY, HEAD, SIZE = range(3)
 COLUMNS = 3
-_REMEMBERED = 1 << 16  # words, which makes about 9 tokens in 10 of news
+_REMEMBERED = 1 << 16  # words, which makes about 6 tokens in 7 of news
 _RESULT = 1  # beside a key in `Analyser.known`: the kinds, and below them the hash of the stem
 _threads = threading.local()
 
@@ -69,5 +69,5 @@ def _analyse_one(listed: HashTable, key: int, head: int, size: int) -> tuple[int
     stem, kinds = key, -size
     if size > 0:
         stem, kinds = light_stem(head, key, size), Word.ARABIC | Word.DEFINITE * (article_length(head, key, size) > 0)
-    kinds |= kinds_of(listed, key, stem, mix(key), mix(stem))
+    kinds |= kinds_of(listed, key, stem)
     return mix(stem), kinds & ~(Word.DEFINITE * (kinds & Word.STOP != 0))

@@ -105,6 +105,6 @@ def lexicon() -> HashTable:
 
 
 @kernel
-def kinds_of(table: HashTable, word: int, stem: int, word_hash: int, stem_hash: int) -> int:
+def kinds_of(table: HashTable, word: int, stem: int) -> int:
     """The listed kinds of a packed word and its stem. A stem's hash is inverted, to keep it out of its word's slot."""
-    return max(find(table, word, word_hash), 0) | max(find(table, stem | _STEM, ~stem_hash), 0)
+    return max(find(table, word, mix(word)), 0) | max(find(table, stem | _STEM, ~mix(stem)), 0)

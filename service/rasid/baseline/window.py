@@ -16,7 +16,7 @@ from rasid.prefetch import aligned
 PAPER = len(PAPER_FEATURES)
 UNINDEXED = 64  # the newest slots, up to so many, are searched directly
 BUCKETS = 1 << 13  # of the index; no fewer than a window can have slots
-_COMMON = 1 << 12  # terms that have a bit for each slot; they are two thirds of an article's
+_COMMON = 1 << 12  # terms that have a bit for each slot; they are about half of an article's
 
 # `Window.state`: the slot to write next, the active slots, all articles ever added, the arrival at which the scales
 # are renewed, the articles in the `paper` table, the slots written since indexing, and whether `holders` is filled in.
