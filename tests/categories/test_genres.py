@@ -77,3 +77,37 @@ def test_an_advert_and_a_report_on_one_subject_differ_in_genre(bundled):
     advert = "مياه نقية في مطبخك كل يوم. اطلب جهاز التنقية الآن واحصل على تركيب مجاني وضمان عامين. للطلب اتصل بنا."
     report = "قالت الجمعية أمس إن مبيعات أجهزة تنقية المياه ارتفعت هذا العام، وأضافت أن المتاجر قدمت خصومات كبيرة."
     assert [category.genre for category in bundled.categorise(scan([advert, report]))] == ["advert", "report"]
+
+
+WAR_POEM = """يا جنود الفجر قد طال الحصار
+والمدى نار وفي الصدر انكسار
+كم قتيل نام في حضن الثرى
+والردى يمشي وفي كفيه نار
+أيها الجيش الذي هز الدجى
+هل لليل الحرب يا قلبي نهار
+فسلاما يا ديارا هدمت
+قد بكاها الدمع والدمع غزار"""
+FAMILY_STORY = """فتحت عينيها ببطء، فرأت زوجها واقفا عند الباب. همست: هل عاد الأولاد من المدرسة؟ ابتسم ولم يجب، ثم وضع
+المفتاح على الطاولة وخرج. أغمضت عينيها وتذكرت أمها. كانت جارتها تنظر إليها في صمت. قالت لها وهي ترتجف: لا تتركيني وحدي.
+فجلست بجانبها، وأمسكت يدها حتى نامت."""
+RULING = """ما حكم من باع سيارته بالتقسيط، ثم ندم؟ الجواب: لا حرج في ذلك إذا كان الثمن معلوما والأجل معلوما، ولا يجوز له
+أن يرجع فيها إلا برضا المشتري، وعليه أن يفي بما وعد. وفق الله الجميع."""
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (WAR_POEM, ("verse", "arts", "culture")),
+        (FAMILY_STORY, ("fiction", "arts", "culture")),
+        (RULING, ("religious", "religion", "religion")),
+    ],
+    ids=["verse", "fiction", "religious"],
+)
+def test_a_genre_outweighs_a_few_words_of_another_topic(bundled, text, expected):
+    [category] = bundled.categorise(scan([text]))
+    assert (category.genre, category.topic, category.label) == expected
+
+
+def test_a_genre_does_not_outweigh_many_words_of_another_topic(bundled):
+    [category] = bundled.categorise(scan([RULING + " وكذلك الأسهم والقروض والأرباح والبنوك والاستثمار في البورصة."]))
+    assert (category.genre, category.topic) == ("religious", "economy")

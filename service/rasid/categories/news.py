@@ -13,7 +13,7 @@ from rasid.categories.classifier import ConfidenceCurve
 from rasid.categories.network import Floats
 from rasid.categories.news_terms import GENRE_WEIGHT_OF_COUNT, TOPIC_WEIGHT_OF_COUNT, TermCounts, term_counts
 from rasid.categories.style import style
-from rasid.categories.taxonomy import AGREES, GENRES, LABELS, TOPICS
+from rasid.categories.taxonomy import AGREES, GENRES, LABELS, TOPIC_OF_GENRE, TOPICS
 from rasid.compiled import kernel
 from rasid.prefetch import aligned, prefetch
 from rasid.records import Category
@@ -30,6 +30,8 @@ OPENING_COLUMNS = slice(_HALF + _QUARTER, _HALF + _QUARTER + len(GENRES))
 # the other genres. The columns of `opinion` and `interview` hold their log odds against a report.
 REPORT, OPINION, INTERVIEW = GENRES.index("report"), GENRES.index("opinion"), GENRES.index("interview")
 _PAIRS = np.ascontiguousarray(np.argwhere(AGREES))
+_SUGGESTIONS = np.array([(GENRES.index(genre), TOPICS.index(topic)) for genre, topic in TOPIC_OF_GENRE.items()])
+_SUGGESTION_WEIGHT = 5.0  # is added to the topic's score if the genre is certain; chosen with outlets left out
 _TINY = 1e-12
 
 
@@ -72,6 +74,7 @@ class NewsClassifier:
         sums = _sum_rows(term_counts(scanned, table, len(rows)), rows) * self.scales + self.biases
         genres = sums[:, GENRE_COLUMNS] + sums[:, OPENING_COLUMNS] + _product(style(scanned), self.style_weights)
         _split_articles(genres)
+        _suggest_topics(sums, genres)
         return NewsScores(*_best_pairs(sums), genres)
 
     def categorise(self, scanned: Scan) -> list[Category]:
@@ -119,6 +122,20 @@ def _split_articles(genres: Floats) -> None:
         genres[text, REPORT] = report
         genres[text, OPINION] += report
         genres[text, INTERVIEW] += report
+
+
+@kernel
+def _suggest_topics(sums: Floats, genres: Floats) -> None:
+    """Raise the score of each topic in `TOPIC_OF_GENRE`, by the probability of its genre."""
+    for text in range(len(genres)):
+        best, total = genres[text, 0], np.float32(0)
+        for genre in range(genres.shape[1]):
+            best = max(best, genres[text, genre])
+        for genre in range(genres.shape[1]):
+            total += np.exp(genres[text, genre] - best)
+        for pair in range(len(_SUGGESTIONS)):
+            genre, topic = _SUGGESTIONS[pair, 0], _SUGGESTIONS[pair, 1]
+            sums[text, topic] += _SUGGESTION_WEIGHT * np.exp(genres[text, genre] - best) / total
 
 
 @kernel

@@ -32,3 +32,6 @@ LABELS_OF: dict[Topic, tuple[str, ...]] = {
     "weather": ("society",),
 }
 AGREES = np.array([[label in LABELS_OF[topic] for label in LABELS] for topic in TOPICS])
+
+# Genres that suggest a topic, whatever their words are about: a poem on a war is arts.
+TOPIC_OF_GENRE: dict[Genre, Topic] = {"verse": "arts", "fiction": "arts", "religious": "religion"}
