@@ -38,7 +38,7 @@ dashboards: $(VENV)/.with-test
 install: $(VENV)/.installed
 
 $(VENV)/.installed: pyproject.toml
-	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Rasid needs Python 3.11 or later: set PYTHON")'
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 15) and "Rasid needs Python 3.15 or later: set PYTHON")'
 	$(PYTHON) -m venv $(VENV)
 	$(BIN)/python -m pip install --quiet --editable .
 	touch $@

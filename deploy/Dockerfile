@@ -1,5 +1,5 @@
 # From the repository's root: docker build -f deploy/Dockerfile -t rasid:0.2.0 .
-FROM python:3.11-slim AS base
+FROM python:3.15-slim AS base
 # Numba's cache is keyed by the processor's name and features. With no features named, the name alone decides, so the
 # kernels compiled here serve other machines. The entry point chooses the name.
 # The root may be read-only, so bytecode is written now too, the standard library's included.
@@ -11,9 +11,8 @@ ENV PATH=/opt/rasid/bin:$PATH \
 FROM base AS build
 COPY pyproject.toml README.md /src/
 COPY service/rasid /src/service/rasid
-# From 2.4, NumPy's wheels do not start on the oldest x86-64 processors, which some hypervisors present by default.
 RUN python -m venv --without-pip /opt/rasid/venv \
- && pip --python /opt/rasid/venv/bin/python install --no-compile "/src[msk]" "numpy<2.4" \
+ && pip --python /opt/rasid/venv/bin/python install --no-compile "/src[msk]" \
  && find /opt/rasid/venv -type d -name tests -prune -exec rm -r {} +
 COPY deploy/image/rasid deploy/image/rasid-processors /opt/rasid/bin/
 COPY deploy/image/precompile.py /src/

@@ -17,7 +17,7 @@ x-rasid: &rasid
 
 services:
   kafka:
-    image: apache/kafka:4.2.0
+    image: apache/kafka:4.4.0
     restart: unless-stopped
     ports: ["127.0.0.1:${KAFKA_PORT:-9092}:9092"]
     volumes: [kafka:/var/lib/kafka/data]

@@ -6,7 +6,7 @@ In a query, `{@}` stands for the chosen release's series and `{@source}` for the
 from collections.abc import Mapping, Sequence
 from itertools import count
 from string import ascii_uppercase
-from typing import NamedTuple, TypeVar, get_args
+from typing import NamedTuple, get_args
 
 from grafana_foundation_sdk.builders import common, dashboard, prometheus, stat, statetimeline, table, timeseries
 from grafana_foundation_sdk.models import common as options
@@ -16,7 +16,6 @@ from grafana_foundation_sdk.models.prometheus import PromQueryFormat
 from rasid.records import DamageCode
 
 Panel = stat.Panel | statetimeline.Panel | table.Panel | timeseries.Panel
-P = TypeVar("P", stat.Panel, statetimeline.Panel, table.Panel, timeseries.Panel)
 
 _DATA = options.DataSourceRef("prometheus", "${datasource}")
 _RELEASE = 'namespace="$namespace", job="$job"'
@@ -177,7 +176,9 @@ def board(
     return built.build()
 
 
-def _panel(panel: P, title: str, about: str, width: int, height: int) -> P:
+def _panel[P: (stat.Panel, statetimeline.Panel, table.Panel, timeseries.Panel)](
+    panel: P, title: str, about: str, width: int, height: int
+) -> P:
     return panel.title(title).description(about).datasource(_DATA).span(width).height(height)
 
 

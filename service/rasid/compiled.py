@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from functools import cache, partial
 from types import CodeType, FunctionType, ModuleType, SimpleNamespace
-from typing import Any, ParamSpec, TypeVar, cast
+from typing import Any, cast
 
 import llvmlite.binding
 import numba
@@ -18,8 +18,6 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import CPUDispatcher
 from xxhash import xxh3_64_hexdigest
 
-P = ParamSpec("P")
-R = TypeVar("R")
 _LIBRARIES = ("llvmlite", "math", "numba", "numpy")  # their values are the same in every version
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000  # while compiling, of which the usual garbage collection takes a tenth
 
@@ -28,7 +26,7 @@ if llvmlite.binding.get_process_triple().startswith("x86_64"):
     llvmlite.binding.set_option("rasid", "-x86-cmov-converter=false")
 
 
-def kernel(function: Callable[P, R]) -> Callable[P, R]:
+def kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """Compile `function` on first use, and keep the result on disk.
 
     Numba renews its cache only when the function's own file changes, although constants and kernels from other
@@ -37,12 +35,12 @@ def kernel(function: Callable[P, R]) -> Callable[P, R]:
     return _compile(function)
 
 
-def tight_kernel(function: Callable[P, R]) -> Callable[P, R]:
+def tight_kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """A `kernel` in which no array is made or returned, however deep. It is spared counting references to them."""
     return _compile(function, _nrt=False)
 
 
-def entry_kernel(function: Callable[P, R]) -> Callable[P, R]:
+def entry_kernel[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """A `kernel` that Python calls for each article, always with the same types, and that no other kernel calls.
 
     Only the first call works out its arguments' types, which takes microseconds for tuples of arrays. It is too
@@ -58,7 +56,7 @@ def entry_kernel(function: Callable[P, R]) -> Callable[P, R]:
     return cast(Callable[P, R], entry)
 
 
-def _compile(function: Callable[P, R], **options: Any) -> Callable[P, R]:
+def _compile[**P, R](function: Callable[P, R], **options: Any) -> Callable[P, R]:
     options = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True, **options}
     dispatcher = cast(Any, numba.njit(**options)(function))
     dispatcher.__class__, dispatcher._cache = _Kernel, _Cache(function)  # type: ignore[no-untyped-call]

@@ -40,9 +40,9 @@ class Measurer:
         rows = zip(
             articles,
             texts,
-            map(Fingerprints, *batch.fingerprints.tolist()),
+            map(Fingerprints, *batch.fingerprints.tolist(), strict=True),
             self.model.categorise(scanned),
-            map(Parts, *columns),
+            map(Parts, *columns, strict=False),
             strict=True,
         )
         return [

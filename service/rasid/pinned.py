@@ -7,17 +7,15 @@ the kernel's own work, and longer still among many sources, whose objects are no
 # mypy: allow-untyped-calls
 
 from functools import cached_property
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numba
 import numpy as np
 from numba.core import cgutils
 from numba.extending import NativeValue, models, register_model, typeof_impl, unbox
 
-Arrays = TypeVar("Arrays", bound=type[tuple[Any, ...]])
 
-
-def pinned(arrays: Arrays) -> Arrays:
+def pinned[Arrays: type[tuple[Any, ...]]](arrays: Arrays) -> Arrays:
     """A decorator for a `NamedTuple` of arrays. Kernels only borrow these arrays, and must not return them."""
     own = {name: getattr(arrays, name) for name in ("__module__", "__doc__", "__annotations__")}
     # A copy has other arrays, so it must not take over the description of these.

@@ -19,7 +19,7 @@ from tests.support.tools import CACHE
 
 RASID = Path(sys.executable).with_name("rasid")
 PEERS = "tests.benchmarks.peers"
-QUIX_VERSION = "3.28.1"
+QUIX_VERSION = "3.28.2"
 _TRAINING, _BELIEF_TRAINING = 5000, 1500
 
 

@@ -17,7 +17,7 @@ from confluent_kafka.admin import AdminClient, AlterConfigOpType, ConfigEntry, C
 from tests.support.tools import CACHE, program
 
 POM = Path(__file__).with_name("kafka.pom.xml")
-COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies"
+COPY_JARS = "org.apache.maven.plugins:maven-dependency-plugin:3.11.0:copy-dependencies"
 JVM = [
     "-Xmx512m",
     "-XX:+UseSerialGC",
@@ -66,14 +66,14 @@ def free_port():
 
 @cache
 def _java():
-    """Java 17 or later, and its home."""
+    """Java 25 or later, and its home."""
     for on_path in (True, False):
         java = program("java", on_path=on_path)
         said = subprocess.run([java, "-XshowSettings:properties", "-version"], capture_output=True, text=True).stderr
         version = re.search(r"java\.specification\.version = (\d+)", said)
-        if version and int(version[1]) >= 17:
+        if version and int(version[1]) >= 25:
             return java, re.search(r"java\.home = (.+)", said)[1]
-    raise RuntimeError(f"Kafka needs Java 17, and {java} says: {said}")
+    raise RuntimeError(f"The tests need Java 25, and {java} says: {said}")
 
 
 @cache

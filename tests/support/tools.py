@@ -10,7 +10,7 @@ PACKAGES = {
     "docker-compose": "docker-compose >=2",
     "etcd": "etcd",
     "helm": "kubernetes-helm",
-    "java": "openjdk 17.*",
+    "java": "openjdk 25.*",
     "kube-apiserver": "kubernetes-server",
     "mvn": "maven",
     "prometheus": "prometheus",

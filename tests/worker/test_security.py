@@ -1,7 +1,6 @@
 """TLS, SASL and ACLs, on a real broker that enforces them."""
 
 import asyncio
-import ssl
 from contextlib import ExitStack
 
 import pytest
@@ -210,20 +209,7 @@ def test_other_faults_of_a_connection_are_named(way, changes, message, ways_in):
         Cluster(WorkerSettings.load(**ways_in[way] | changes)).connect()
 
 
-@pytest.fixture
-def strict_python(monkeypatch):
-    """The defaults of Python 3.13, on any version."""
-    create = ssl.create_default_context
-
-    def create_strict(**options):
-        context = create(**options)
-        context.verify_flags |= ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
-        return context
-
-    monkeypatch.setattr(ssl, "create_default_context", create_strict)
-
-
-def test_both_clients_trust_a_certificate_without_an_authority_key_identifier(ways_in, strict_python):
+def test_both_clients_trust_a_certificate_without_an_authority_key_identifier(ways_in):
     settings = WorkerSettings.load(**ways_in["tls"])
     Cluster(settings).connect()
     check_certificate(settings)
@@ -239,7 +225,7 @@ def test_both_clients_trust_a_certificate_without_an_authority_key_identifier(wa
     assert asyncio.run(brokers())
 
 
-def test_the_workers_own_client_verifies_too_and_says_why(ways_in, files, strict_python):
+def test_the_workers_own_client_verifies_too_and_says_why(ways_in, files):
     with pytest.raises(RasidError, match="is not trusted: IP address mismatch"):
         check_certificate(WorkerSettings.load(**ways_in["misnamed"]))
     with pytest.raises(RasidError, match="is not trusted: unable to get local issuer"):

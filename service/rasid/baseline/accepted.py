@@ -37,14 +37,14 @@ class Accepted(Struct, gc=False):
     pool: bytes
 
     @classmethod
-    def of(cls, profiles: Sequence[bytes], window: Window) -> "Accepted":
+    def of(cls, profiles: Sequence[bytes], window: Window) -> Accepted:
         """The newest of these articles, as they stand against a window."""
         styles, terms = zip(*map(split, profiles[-KEPT:]), strict=True)
         uses = np.bincount(window.terms[term_places(window) & (window.roles == ACTIVE)[:, None]], minlength=TERMS)
         pool = np.zeros(TERMS, np.bool_)
         pool[np.concatenate(terms)] = True
         pool &= uses <= _FOREIGN * window.state[ACTIVE_COUNT]
-        kinds, bits = np.array(list(map(_kinds, styles, terms))), np.packbits(pool, bitorder="little")
+        kinds, bits = np.array(list(map(_kinds, styles, terms, strict=True))), np.packbits(pool, bitorder="little")
         return cls(list(profiles[-KEPT:]), np.array(styles).tobytes(), kinds.tobytes(), bits.tobytes())
 
     def matches(self, window: Window, profile: bytes, is_template: bool) -> bool:

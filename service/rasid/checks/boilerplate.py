@@ -81,7 +81,7 @@ class Boilerplate(Check[Lines, Learned]):
         texts = [data[start:end] for start, end in pairwise((batch.sentences.bounds * _ROW_BYTES).tolist())]
         for long in np.flatnonzero(np.diff(batch.sentences.bounds) > _MOST_SENTENCES).tolist():
             texts[long] = texts[long][:half] + texts[long][-half:]
-        return list(map(Lines, texts, (np.diff(batch.scanned.edges)[1::2] - 1).tolist()))
+        return list(map(Lines, texts, (np.diff(batch.scanned.edges)[1::2] - 1).tolist(), strict=True))
 
     def new_state(self) -> Learned:
         return Learned(new_table())

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 import numpy as np
 from msgspec import Struct
@@ -17,8 +17,6 @@ from rasid.incidents.tracker import Incidents
 from rasid.policy import Policy
 from rasid.records import Anomaly, Article, Cause, Example, Reason, SourceHealth
 
-Part = TypeVar("Part")
-State = TypeVar("State")
 Spans = tuple[tuple[int, int], ...]
 
 
@@ -67,7 +65,7 @@ class Finding(Struct, gc=False):
     weight: float = 1.0
 
 
-class Check(Generic[Part, State]):
+class Check[Part, State]:
     """One check of one source. `Part` is what it measures in an article, and `State` is what it remembers.
 
     Both types are stored in Kafka. A part may be anything that msgspec encodes. A state is a msgspec struct, which

@@ -66,7 +66,7 @@ class Context(Check[Profile, Stored]):
 
     @staticmethod
     def measure(batch: Batch) -> list[Profile]:
-        return list(map(Profile, *profiles(batch.scanned)))
+        return list(map(Profile, *profiles(batch.scanned), strict=True))
 
     def score(self, article: Article, part: Profile) -> Scored:
         baseline = self.baseline

@@ -25,7 +25,7 @@ def hashes_of(texts: Iterable[str]) -> NDArray[np.int64]:
 def fingerprints(scanned: Scan, ids: Iterable[str]) -> NDArray[np.int64]:
     """A row for each of the fields of `Fingerprints`, with a column for each text."""
     edges = scanned.edges.tolist()
-    texts = _signed(map(scanned.chars.data.__getitem__, map(slice, edges[1::2], edges[2::2])))
+    texts = _signed(map(scanned.chars.data.__getitem__, map(slice, edges[1::2], edges[2::2], strict=True)))
     return np.array([hashes_of(ids), texts, _bodies(scanned, texts)])
 
 

@@ -79,7 +79,7 @@ class Length(Check[Extent, Lengths]):
         last = table[np.maximum(bounds[1:] - 1, 0)] if len(table) else np.zeros((len(bounds) - 1, ENDING + 1), int)
         unfinished = (np.diff(bounds) > 0) & (last[:, ENDING] != STOP) & (last[:, WORDS] >= _UNFINISHED_WORDS)
         words = np.minimum(batch.scanned.totals[:, Total.TOKENS], _MOST_WORDS).tolist()
-        return list(map(Extent, words, map(_ending, batch.articles, unfinished.tolist())))
+        return list(map(Extent, words, map(_ending, batch.articles, unfinished.tolist(), strict=True), strict=True))
 
     def new_state(self) -> Lengths:
         return Lengths(np.zeros(_KEPT, np.uint16), np.zeros(_KEPT, np.uint8), [0] * len(_ENDINGS), [0] * len(_ENDINGS))

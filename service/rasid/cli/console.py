@@ -14,7 +14,7 @@ import click
 from xxhash import xxh3_64_hexdigest
 
 from rasid.cli.kafka_options import deployment_options, load_cluster
-from rasid.cli.options import RECORDS, Command, engine_options, file_options, load_settings
+from rasid.cli.options import RECORDS, engine_options, file_options, load_settings
 from rasid.cli.reading import progress
 from rasid.cli.terminal import warn
 from rasid.errors import RasidError
@@ -27,7 +27,9 @@ _DAY = 86_400
 _KAFKA_ONLY = ("brokers", "group", "prefix")
 
 
-def _option(*names: str, variable: str = "", **details: Any) -> Callable[[Command], Command]:
+def _option[Command: Callable[..., Any]](
+    *names: str, variable: str = "", **details: Any
+) -> Callable[[Command], Command]:
     variable = variable or names[0].removeprefix("--").replace("-", "_").upper()
     return click.option(*names, envvar=f"RASID_CONSOLE_{variable}", show_envvar=True, show_default=True, **details)
 
@@ -52,7 +54,7 @@ def _option(*names: str, variable: str = "", **details: Any) -> Callable[[Comman
 @engine_options
 def console(
     files: tuple[str, ...],
-    fields: "Fields",
+    fields: Fields,
     listen: str,
     url: str | None,
     password_file: Path | None,
@@ -84,7 +86,7 @@ def console(
 
 def _deployment(
     database: Path | None, retention: float, config: Path | None, flags: dict[str, Any]
-) -> AbstractContextManager["Backend"]:
+) -> AbstractContextManager[Backend]:
     from rasid.console.deployment import following
 
     cluster = load_cluster(config, **flags)
@@ -95,7 +97,7 @@ def _deployment(
 
 
 @contextmanager
-def _archive(files: Sequence[str], fields: "Fields", config: Path | None, flags: dict[str, Any]) -> Iterator["Backend"]:
+def _archive(files: Sequence[str], fields: Fields, config: Path | None, flags: dict[str, Any]) -> Iterator[Backend]:
     from rasid.intake.pool import usable_cores
     from rasid.intake.reading import Reading
 

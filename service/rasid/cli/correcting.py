@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from rich.console import Console
 
 from rasid.cli.kafka_options import deployment_options, load_cluster
-from rasid.cli.options import Command, config_option
+from rasid.cli.options import config_option
 from rasid.cli.terminal import print_table, safe
 from rasid.errors import RasidError
 from rasid.intake.limits import MAX_ID_CHARS
@@ -32,7 +32,7 @@ _wait_option = click.option(
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first. Only a terminal is ever asked.")
 
 
-def correction_options(command: Command) -> Command:
+def correction_options[Command: Callable[..., Any]](command: Command) -> Command:
     for option in (_wait_option, _now_option, _dry_run_option, deployment_options, config_option):
         command = option(command)
     return command
@@ -78,7 +78,7 @@ def correct(
             click.echo("Sent, but not applied yet. It is queued in Kafka, and a worker will apply it in its turn.")
 
 
-def _send(remote: "Remote", correction: Correction, wait: float, describe: Callable[[Receipt], str]) -> Receipt | None:
+def _send(remote: Remote, correction: Correction, wait: float, describe: Callable[[Receipt], str]) -> Receipt | None:
     from rasid.control import corrections
 
     with Console(stderr=True).status("Waiting for the worker"):

@@ -1,11 +1,10 @@
 """What the commands that talk to Kafka share."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
-
-from rasid.cli.options import Command
 
 if TYPE_CHECKING:
     from rasid.kafka.cluster import Cluster
@@ -22,14 +21,14 @@ _group_option = click.option("--group", metavar="NAME", help="The workers' consu
 _prefix_option = click.option("--prefix", help="The start of the names of Rasid's own topics.  [default: rasid.]")
 
 
-def deployment_options(command: Command) -> Command:
+def deployment_options[Command: Callable[..., Any]](command: Command) -> Command:
     """Add `--brokers`, `--topic`, `--group` and `--prefix`."""
     for option in (_prefix_option, _group_option, _inputs_option, brokers_option):
         command = option(command)
     return command
 
 
-def load_cluster(config: Path | None, **flags: Any) -> "Cluster":
+def load_cluster(config: Path | None, **flags: Any) -> Cluster:
     from rasid.kafka.cluster import Cluster
     from rasid.kafka.settings import WorkerSettings
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -13,7 +13,6 @@ from rasid.policy import METRICS, Policy
 if TYPE_CHECKING:
     from rasid.settings import Settings
 
-Command = TypeVar("Command", bound=Callable[..., Any])
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
 #: A file or a folder of articles, or `-` for standard input.
@@ -48,14 +47,14 @@ _FILE_OPTIONS = {
 }
 
 
-def engine_options(command: Command) -> Command:
+def engine_options[Command: Callable[..., Any]](command: Command) -> Command:
     """Add `--config`, `--format`, `--false-alarm-rate`, `--metric` and `--model`."""
     for option in (model_option, metric_option, false_alarm_rate_option, format_option, config_option):
         command = option(command)
     return command
 
 
-def file_options(command: Command) -> Command:
+def file_options[Command: Callable[..., Any]](command: Command) -> Command:
     """Add `--text-field`, `--html-field`, `--title-field` and `--source`. The command gets them as `fields`."""
 
     @wraps(command)
@@ -71,7 +70,7 @@ def file_options(command: Command) -> Command:
     return cast(Command, with_fields)
 
 
-def load_settings(config: Path | None, **flags: Any) -> "Settings":
+def load_settings(config: Path | None, **flags: Any) -> Settings:
     """The settings of a command that needs no Kafka. The file may hold the worker's as well."""
     from rasid.kafka.settings import WorkerSettings
     from rasid.settings import Settings

@@ -43,11 +43,11 @@ def writing(path: Path) -> Iterator[Callable[[bytes], None]]:
 
 
 @contextmanager
-def writing_flat(path: Path, writer: "Writer") -> Iterator[Callable[[Sequence["Verdict"]], None]]:
+def writing_flat(path: Path, writer: Writer) -> Iterator[Callable[[Sequence[Verdict]], None]]:
     """The same for a table of verdicts."""
     from rasid.offline.flat import flatten
 
-    def write(verdicts: Sequence["Verdict"]) -> None:
+    def write(verdicts: Sequence[Verdict]) -> None:
         with _naming(path):
             write_rows([flatten(each) for each in verdicts])
 

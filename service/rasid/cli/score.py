@@ -110,13 +110,13 @@ def score(
 @contextmanager
 def _backtest(
     path: Path, policy: Policy, files: Sequence[str], reading: Reading
-) -> Iterator[Callable[["Outputs"], None]]:
+) -> Iterator[Callable[[Outputs], None]]:
     """Yields a function that takes each batch's outputs. Its page says so if the run was cut short."""
     from rasid.reports.backtest import Backtest
 
     backtest = Backtest(policy)
 
-    def observe(outputs: "Outputs") -> None:
+    def observe(outputs: Outputs) -> None:
         events: defaultdict[int, list[Incident]] = defaultdict(list)
         for place, incident in zip(outputs.places, outputs.incidents, strict=True):
             events[place].append(incident)

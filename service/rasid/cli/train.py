@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TypeVar
 
 import click
 from rich.console import Console
@@ -16,7 +15,6 @@ from rasid.cli.terminal import print_table, warn
 from rasid.errors import RasidError
 from rasid.intake import fitting
 
-T = TypeVar("T")
 _NEEDS = {"linear": ("sklearn",), "dbn": ("sklearn", "torch")}
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
 
@@ -116,7 +114,7 @@ class _Bars(Progress):
         console = Console(stderr=True)
         super().__init__(*columns, console=console, transient=True, disable=not console.is_terminal)
 
-    def steps(self, steps: Sequence[T], description: str) -> Iterator[T]:
+    def steps[T](self, steps: Sequence[T], description: str) -> Iterator[T]:
         task = self.add_task(description, total=len(steps))
         for step in steps:
             yield step

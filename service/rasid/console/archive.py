@@ -94,5 +94,5 @@ def _seconds(published: object) -> float:
     try:
         date = datetime.fromisoformat(str(published))
         return min(max(date.replace(tzinfo=date.tzinfo or UTC).timestamp(), 0), time.time())
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return 0

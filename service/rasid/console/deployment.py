@@ -70,7 +70,7 @@ class Deployment:
             return None
         try:
             return self._cached(place)
-        except (KafkaException, TimeoutError, BadRecord):
+        except KafkaException, TimeoutError, BadRecord:
             return None
 
     @contextmanager

@@ -103,7 +103,7 @@ def _handler(
     async def handle(request: web.Request) -> web.Response:
         try:
             given = await request.post() if request.method == "POST" else request.query
-        except (ValueError, LookupError):
+        except ValueError, LookupError:
             raise web.HTTPBadRequest(text="The form cannot be read.\n") from None
         parameters = {
             name: each.encode(errors="replace").decode() for name, each in given.items() if isinstance(each, str)

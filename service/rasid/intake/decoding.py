@@ -57,7 +57,7 @@ class FieldDecoder:
             if self._decode:
                 try:
                     return msgspec.structs.astuple(self._decode(self._with_fewer_escapes(value)))
-                except (msgspec.DecodeError, UnicodeDecodeError):
+                except msgspec.DecodeError, UnicodeDecodeError:
                     pass  # The record is no object, or no strict JSON.
             value = _decode_leniently(value)
         return [_encodable(value.get(name)) for name in self._names]

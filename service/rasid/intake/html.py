@@ -61,7 +61,7 @@ def decode(data: bytes, charset: str | None) -> str:
     """A page's bytes as text. `charset` is the one that its HTTP header named."""
     try:
         return data.decode(f"whatwg-{charset}")
-    except (LookupError, ValueError):  # no charset, or an unknown one
+    except LookupError, ValueError:  # no charset, or an unknown one
         return data.decode(detect(data).codec or "utf-8", "replace")
 
 

@@ -16,7 +16,7 @@ from aiokafka.protocol.types import Int32, String
 from rasid.kafka.batches import Batches, Message, split
 
 # The error codes whose exceptions extend RetriableException in Kafka's Java client. Those in the first set also
-# extend InvalidMetadataException. aiokafka takes several for fatal, and knows none after 79.
+# extend InvalidMetadataException. aiokafka takes several for fatal, and knows none of them after 79.
 STALE_METADATA_CODES = frozenset({3, 5, 6, 9, 13, 56, 72, 74, 80, 83, 84, 100, 103})
 RETRIABLE_CODES = STALE_METADATA_CODES | {2, 7, 14, 15, 16, 19, 20, 41, 51, 70, 71, 75, 78, 88, 89, 106}
 # A connection stops reading each time that it holds twice this much. The default is a small part of one fetch.
@@ -71,6 +71,9 @@ class BuiltBatch:
 
     def _build(self) -> bytes:
         return self._data
+
+    def size(self) -> int:
+        return len(self._data)
 
     def record_count(self) -> int:
         return self._count

@@ -7,8 +7,8 @@ https://kafka.apache.org/documentation/#recordbatch.
 import gzip
 import io
 import struct
-import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from compression import zstd
 from functools import lru_cache
 from typing import Any
 
@@ -21,11 +21,6 @@ from aiokafka.record.memory_records import MemoryRecords
 from msgspec import Struct
 
 from rasid.intake.limits import MAX_RECORD_BYTES
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
 
 NO_EPOCH = -1
 # A batch that is larger than this when decompressed is read one record at a time, which is slower.

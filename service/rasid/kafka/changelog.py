@@ -73,7 +73,7 @@ def parse_key(key: bytes | None) -> tuple[Entry, int] | None:
         if version > FORMAT:
             raise newer_format(version)
         return msgspec.convert([*name, version], Entry), index
-    except (msgspec.DecodeError, ValueError, RecursionError):
+    except msgspec.DecodeError, ValueError, RecursionError:
         return None
 
 

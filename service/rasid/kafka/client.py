@@ -5,7 +5,7 @@ import base64
 import logging
 from collections.abc import Awaitable, Callable, Collection, Coroutine, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from aiokafka import AIOKafkaConsumer, OffsetAndMetadata, TopicPartition, errors
 from aiokafka.protocol.commit import OffsetFetchRequest
@@ -14,7 +14,6 @@ from rasid.kafka.aiokafka_overrides import Budget, budget
 from rasid.kafka.batches import NO_EPOCH, Message
 from rasid.kafka.protocol import NO_TOPIC_ID, EpochEndRequest, TopicIdRequest
 
-T = TypeVar("T")
 # One fetch returns no more records than this, and stops once they have this many bytes, decompressed.
 FETCH_RECORDS = 1024
 FETCH_BYTES = 8 * 2**20
@@ -45,7 +44,7 @@ def is_passing(error: errors.KafkaError) -> bool:
     return bool(error.retriable) or isinstance(error, errors.KafkaTimeoutError)
 
 
-async def patiently(request: Callable[[], Awaitable[T]]) -> T:
+async def patiently[T](request: Callable[[], Awaitable[T]]) -> T:
     """Repeat a request for as long as the brokers are away."""
     while True:
         try:
@@ -199,10 +198,10 @@ class Client:
 
         return await self.call(take())
 
-    async def call(self, call: Coroutine[Any, Any, T]) -> T:
+    async def call[T](self, call: Coroutine[Any, Any, T]) -> T:
         return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(call, self._loop))
 
-    async def _patiently(self, request: Callable[[], Coroutine[Any, Any, T]]) -> T:
+    async def _patiently[T](self, request: Callable[[], Coroutine[Any, Any, T]]) -> T:
         return await patiently(lambda: self.call(request()))
 
     async def _ask(self, node: int | None, request: Any) -> Any:

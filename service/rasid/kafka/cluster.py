@@ -172,7 +172,7 @@ class Cluster:
                     raise Refused(f"read the topic {topic}", error)
 
     def _describe(self, name: str) -> Any:
-        def request() -> "Future[Any]":
+        def request() -> Future[Any]:
             asked = self.admin.describe_topics(
                 TopicCollection([name]), request_timeout=ATTEMPT_SECONDS, include_authorized_operations=True
             )
@@ -220,7 +220,7 @@ class Cluster:
                 return {key: entry.value for key, entry in entries.items()}
             time.sleep(0.05)
 
-    def _ask(self, action: str, request: Callable[[], "Future[Any]"], tolerated: int | None = None) -> Any:
+    def _ask(self, action: str, request: Callable[[], Future[Any]], tolerated: int | None = None) -> Any:
         """The result of an admin request, or None for the error code `tolerated`."""
         deadline = time.monotonic() + 2 * REQUEST_SECONDS
         while True:

@@ -15,7 +15,7 @@ from rasid.kafka.settings import WorkerSettings
 from rasid.kafka.tokens import Tokens, msk_tokens, oidc_tokens
 
 HANDSHAKE_SECONDS = 3
-# Python turns these on from 3.13, and librdkafka has neither. The first refuses a certificate without an Authority Key
+# Python turns these on, and librdkafka has neither. The first refuses a certificate without an Authority Key
 # Identifier, such as Strimzi's. The second trusts an intermediate authority without its root.
 _NOT_IN_LIBRDKAFKA = ssl.VERIFY_X509_STRICT | ssl.VERIFY_X509_PARTIAL_CHAIN
 

@@ -4,18 +4,7 @@ from io import BytesIO
 from typing import Any
 
 from aiokafka.protocol.api import Request, RequestStruct, Response
-from aiokafka.protocol.types import (
-    Array,
-    Boolean,
-    CompactArray,
-    CompactString,
-    Int16,
-    Int32,
-    Int64,
-    Schema,
-    String,
-    TaggedFields,
-)
+from aiokafka.protocol.types import Array, Boolean, CompactArray, CompactString, Int16, Int32, Int64, Schema, String
 
 NO_TOPIC_ID = bytes(16)
 _ANY_EPOCH = _CONSUMER = -1
@@ -41,7 +30,7 @@ class _MetadataResponse(Response):  # type: ignore[misc]
         (
             "brokers",
             CompactArray(
-                ("id", Int32), ("host", _COMPACT_NAME), ("port", Int32), ("rack", _COMPACT_NAME), ("tags", TaggedFields)
+                ("id", Int32), ("host", _COMPACT_NAME), ("port", Int32), ("rack", _COMPACT_NAME), tagged_fields=()
             ),
         ),
         ("cluster_id", _COMPACT_NAME),
@@ -51,14 +40,14 @@ class _MetadataResponse(Response):  # type: ignore[misc]
 
 
 class _MetadataRequest(RequestStruct):  # type: ignore[misc]
-    API_KEY, API_VERSION, FLEXIBLE_VERSION = 3, 10, True
+    API_KEY, API_VERSION = 3, 10
     RESPONSE_TYPE = _MetadataResponse
     SCHEMA = Schema(
-        ("topics", CompactArray(("id", _Uuid), ("name", _COMPACT_NAME), ("tags", TaggedFields))),
+        ("topics", CompactArray(("id", _Uuid), ("name", _COMPACT_NAME), tagged_fields=())),
         ("allow_auto_topic_creation", Boolean),
         ("include_cluster_authorized_operations", Boolean),
         ("include_topic_authorized_operations", Boolean),
-        ("tags", TaggedFields),
+        tagged_fields=(),
     )
 
 
@@ -71,7 +60,7 @@ class TopicIdRequest(Request[_MetadataRequest]):  # type: ignore[misc]
         self._topic = topic
 
     def build(self, request_struct_class: Any) -> Any:
-        return request_struct_class([(NO_TOPIC_ID, self._topic, {})], False, False, False, {})
+        return request_struct_class([(NO_TOPIC_ID, self._topic)], False, False, False)
 
 
 class _EpochResponse(Response):  # type: ignore[misc]

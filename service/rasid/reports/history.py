@@ -51,7 +51,7 @@ class Span:
     peak: float = 0.0
     total: float = 0.0
 
-    def __add__(self, later: "Span") -> "Span":
+    def __add__(self, later: Span) -> Span:
         return Span(
             self.published,
             self.scored + later.scored,

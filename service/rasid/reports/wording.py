@@ -93,7 +93,7 @@ def moment(seconds: float | None) -> str:
     """A time to the minute, in UTC."""
     try:
         return f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%d %H:%M}" if seconds else "–"
-    except (OverflowError, ValueError):
+    except OverflowError, ValueError:
         return "–"
 
 

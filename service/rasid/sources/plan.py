@@ -23,7 +23,7 @@ class Plan(NamedTuple):
     learn_examined: Steps
 
     @classmethod
-    def of(cls, places: Sequence[int]) -> "Plan":
+    def of(cls, places: Sequence[int]) -> Plan:
         """The plan for the checks at these places."""
 
         def steps(name: str, chosen: Iterable[int]) -> Steps:

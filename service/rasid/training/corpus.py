@@ -42,14 +42,14 @@ class Corpus:
     def __len__(self) -> int:
         return len(self.targets)
 
-    def only(self, chosen: NDArray[np.bool_]) -> "Corpus":
+    def only(self, chosen: NDArray[np.bool_]) -> Corpus:
         """The texts for which `chosen` is true."""
         lengths = np.diff(self.bounds)
         tokens, bounds = np.repeat(chosen, lengths), np.concatenate([[0], lengths[chosen].cumsum()])
         stems, words, kinds = self.stems[tokens], self.words[tokens], self.kinds[tokens]
         return replace(self, stems=stems, words=words, kinds=kinds, bounds=bounds, targets=self.targets[chosen])
 
-    def cut(self, parts: int) -> "Corpus":
+    def cut(self, parts: int) -> Corpus:
         """Each text as `parts` texts of about equal length, with its label."""
         starts = self.bounds[:-1, None] + np.diff(self.bounds)[:, None] * np.arange(parts) // parts
         return replace(self, bounds=np.append(starts, self.bounds[-1]), targets=self.targets.repeat(parts))

@@ -1,7 +1,6 @@
 """Choosing a vocabulary, of stems or of roots, and the TF-IDF matrix that it gives."""
 
 from collections.abc import Callable
-from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +11,7 @@ from rasid.categories.terms import Counting, TermIndex, Tokens, all_keys
 from rasid.errors import RasidError
 from rasid.training.corpus import Corpus
 
-Matrix: TypeAlias = "csr_array[np.float32, tuple[int, int]]"
+type Matrix = csr_array[np.float32, tuple[int, int]]
 
 
 def stem_vocabulary(corpus: Corpus, limit: int, counting: Counting) -> TermIndex:

@@ -200,7 +200,7 @@ def _is_json_lines(head: bytes) -> bool:
         return not _ARRAY_START.match(head)
     try:
         return not line[json.JSONDecoder().raw_decode(line)[1] :].lstrip().startswith(("{", ","))
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         next_is_record = found is not None and head.startswith(b"\n{", found.end())
         return next_is_record or not line.endswith(("{", "[", ","))
 

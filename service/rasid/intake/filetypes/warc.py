@@ -38,7 +38,7 @@ def rows(name: str, data: Iterable[bytes], warn: Callable[[str], None]) -> Itera
         warn(f"{name}: responses that are errors were left out: {counts}")
 
 
-def _page(record: "WarcRecord", url: str, block: bytes, errors: Counter[int]) -> Row | None:
+def _page(record: WarcRecord, url: str, block: bytes, errors: Counter[int]) -> Row | None:
     """The response is decoded from a copy, since one that is left half read would spoil the rest of the file."""
     response = type(record)()
     response.init_headers(record.record_type)
@@ -58,7 +58,7 @@ def _page(record: "WarcRecord", url: str, block: bytes, errors: Counter[int]) ->
     return Row(url, too_large() if len(page) > MAX_RECORD_BYTES else fields, len(page))
 
 
-def _text(record: "WarcRecord", url: str, block: bytes) -> Row | None:
+def _text(record: WarcRecord, url: str, block: bytes) -> Row | None:
     if not (record.headers.get("Content-Type") or "").startswith("text/plain"):
         return None
     fields = {"url": url, "text": block.decode(errors="replace")}

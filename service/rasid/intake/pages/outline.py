@@ -58,7 +58,7 @@ class Region(Struct, gc=False):
     score: float
     peak: float
     role: int
-    children: list["Region"]
+    children: list[Region]
 
 
 class Outline:

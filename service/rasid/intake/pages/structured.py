@@ -49,7 +49,7 @@ def _articles(page: Document) -> Iterator[dict[str, Any]]:
     for script in islice(scripts, _MOST_SCRIPTS):
         try:
             items = _as_list(json.loads(script.text, strict=False))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             continue
         items += [inner for item in items for key in ("@graph", "mainEntity") for inner in _as_list(item.get(key))]
         yield from (item for item in items if any(kind in str(item.get("@type")) for kind in ("Article", "Posting")))

@@ -5,7 +5,6 @@ import re
 from collections.abc import Iterable, Iterator
 from importlib.resources import files as package_files
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
@@ -14,7 +13,6 @@ from rasid.errors import RasidError
 from rasid.intake import files
 from rasid.records import Genre, Topic
 
-T = TypeVar("T")
 TRAINING_CORPORA = ("sanad_khaleej", "ant_v2", "ant_v1_jawhara", "hespress_2020")
 PASSAGE_GENRES: dict[str, Genre] = {
     "poetry.hindawi": "verse",
@@ -106,7 +104,7 @@ def _texts(paths: Iterable[Path]) -> Iterator[Text]:
         yield text
 
 
-def _table(name: str, kind: type[T]) -> list[T]:
+def _table[T](name: str, kind: type[T]) -> list[T]:
     lines = (package_files(__package__) / name).read_text(encoding="utf-8").splitlines()
     rows = csv.DictReader(lines, delimiter="\t", quoting=csv.QUOTE_NONE)
     return [msgspec.convert({key: value for key, value in row.items() if value}, kind) for row in rows]

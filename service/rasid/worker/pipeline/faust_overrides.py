@@ -79,8 +79,8 @@ class ConsumerThread(driver.AIOKafkaConsumerThread):
 class Consumer(driver.Consumer):
     """Runs one flow for each assignment, and makes one Faust event of the slices of each of its rounds."""
 
-    _current: tuple[Flow, "asyncio.Task[None]"] | None = None
-    _halting: "asyncio.Task[None] | None" = None
+    _current: tuple[Flow, asyncio.Task[None]] | None = None
+    _halting: asyncio.Task[None] | None = None
 
     def _new_consumer_thread(self) -> ConsumerThread:
         return ConsumerThread(self, loop=self.loop, beacon=self.beacon)
@@ -153,7 +153,7 @@ class Consumer(driver.Consumer):
         await self.callback(message)
 
     @staticmethod
-    async def _finish(flow: Flow, task: "asyncio.Task[None]") -> None:
+    async def _finish(flow: Flow, task: asyncio.Task[None]) -> None:
         task.cancel()
         await asyncio.wait([task])
         await flow.finish()
@@ -199,7 +199,7 @@ class App(faust.App):
         self.finalize()
         self.transport = Transport(self.conf.broker_consumer, self)
 
-    def watch(self, task: "asyncio.Task[Any]") -> None:
+    def watch(self, task: asyncio.Task[Any]) -> None:
         """A callback for a task that must not fail unseen."""
         if not task.cancelled() and (error := task.exception()):
             self.fail(error)

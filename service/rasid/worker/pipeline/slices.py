@@ -52,7 +52,7 @@ class Slice:
     records: list[Message]
     end: int
     epoch: int
-    handled: "asyncio.Future[None]" = field(default_factory=asyncio.Future)
+    handled: asyncio.Future[None] = field(default_factory=asyncio.Future)
 
     def acknowledge(self) -> None:
         """Move the cursor, and so the next commit, past these records."""

@@ -95,7 +95,7 @@ def decode(value: bytes) -> Forward | Correction | None:
             forward = Forward(record.topic_id, record.since, record.settled, NO_EPOCH, record.measurement.upgraded())
         else:
             return Correction(**asdict(record))
-    except (msgspec.DecodeError, ValueError, RecursionError):
+    except msgspec.DecodeError, ValueError, RecursionError:
         if (version := _format_of(value)) > FORMAT:
             raise newer_format(version) from None
         return None
@@ -109,6 +109,6 @@ class _Tagged(Struct, array_like=True):
 def _format_of(value: bytes) -> int:
     try:
         match = _TAG.fullmatch(msgspec.msgpack.decode(value, type=_Tagged).tag)
-    except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+    except msgspec.DecodeError, UnicodeDecodeError, RecursionError:
         return 0
     return int(match[1]) if match else 0
