@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from xxhash import xxh3_64_hexdigest
@@ -18,10 +18,16 @@ from rasid.cli.options import RECORDS, engine_options, file_options, load_settin
 from rasid.cli.reading import progress
 from rasid.cli.terminal import warn
 from rasid.errors import RasidError
-
-if TYPE_CHECKING:
-    from rasid.console.backend import Backend
-    from rasid.intake.fitting import Fields
+lazy from rasid.categories.model import load_model
+lazy from rasid.console.access import Access
+lazy from rasid.console.archive import exploring
+lazy from rasid.console.backend import Backend
+lazy from rasid.console.deployment import following
+lazy from rasid.console.server import serving
+lazy from rasid.engine import Engine
+lazy from rasid.intake.fitting import Fields
+lazy from rasid.intake.pool import usable_cores
+lazy from rasid.intake.reading import Reading
 
 _DAY = 86_400
 _KAFKA_ONLY = ("brokers", "group", "prefix")
@@ -70,9 +76,6 @@ def console(
     It follows the workers' topics in Kafka. With FILE it judges those files itself, as `rasid score` does, and needs
     no Kafka.
     """
-    from rasid.console.access import Access
-    from rasid.console.server import serving
-
     proxies = [network for each in trusted_proxy for network in each.split(",") if network]
     access = Access(listen, _password(password_file), user_header, proxies, url)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
@@ -87,8 +90,6 @@ def console(
 def _deployment(
     database: Path | None, retention: float, config: Path | None, flags: dict[str, Any]
 ) -> AbstractContextManager[Backend]:
-    from rasid.console.deployment import following
-
     cluster = load_cluster(config, **flags)
     if database is None:
         name = xxh3_64_hexdigest(f"{cluster.settings.brokers} {cluster.settings.prefix}".encode())
@@ -98,19 +99,12 @@ def _deployment(
 
 @contextmanager
 def _archive(files: Sequence[str], fields: Fields, config: Path | None, flags: dict[str, Any]) -> Iterator[Backend]:
-    from rasid.intake.pool import usable_cores
-    from rasid.intake.reading import Reading
-
     if given := [name for name in _KAFKA_ONLY if flags.pop(name)]:
         raise click.UsageError(f"give files or --{given[0]}, not both")
     settings = load_settings(config, **flags)
     reading = Reading(settings.reader(None, flags["format"]), fields, warn, usable_cores())
     batches = reading.articles(files)
     first = list(islice(batches, 1))  # A file that does not fit is reported before the engine loads.
-
-    from rasid.categories.model import load_model
-    from rasid.console.archive import exploring
-    from rasid.engine import Engine
 
     with exploring(Engine(settings.policy(), load_model(settings.model))) as archive:
         with progress("Judged", uses_output=False) as show:

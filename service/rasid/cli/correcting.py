@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 from msgspec.structs import replace
@@ -15,9 +15,8 @@ from rasid.cli.terminal import print_table, safe
 from rasid.errors import RasidError
 from rasid.intake.limits import MAX_ID_CHARS
 from rasid.records import Correction, Receipt
-
-if TYPE_CHECKING:
-    from rasid.control.remote import Remote
+lazy from rasid.control import corrections
+lazy from rasid.control.remote import Remote, connected
 
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 _now_option = click.option("--now", is_flag=True, help="Go ahead of the input records that no worker has read yet.")
@@ -56,9 +55,6 @@ def correct(
 
     With `ask`, somebody at a terminal first sees the receipt of a dry run, and is asked.
     """
-    from rasid.control import corrections
-    from rasid.control.remote import connected
-
     for text in (correction.source, correction.id, correction.incident):
         if text is not None and not 0 < len(text.encode(errors="ignore").decode()) == len(text) <= MAX_ID_CHARS:
             raise RasidError("give the source and the id as a verdict has them")
@@ -79,8 +75,6 @@ def correct(
 
 
 def _send(remote: Remote, correction: Correction, wait: float, describe: Callable[[Receipt], str]) -> Receipt | None:
-    from rasid.control import corrections
-
     with Console(stderr=True).status("Waiting for the worker"):
         _, receipt = corrections.send(remote, correction, wait)
     if receipt is None:

@@ -9,11 +9,19 @@ from typing import Any
 
 import click
 from rich.console import Console
+lazy import msgspec
 
 from rasid.cli.options import RECORDS, engine_options, file_options, load_settings
 from rasid.cli.terminal import warn
 from rasid.errors import RasidError
 from rasid.intake.fitting import Fields
+lazy from rasid import sample
+lazy from rasid.cli.demo_view import Audience
+lazy from rasid.console.running import serving_cluster
+lazy from rasid.control.remote import connected
+lazy from rasid.intake.files import Line
+lazy from rasid.intake.reading import Reading
+lazy from rasid.worker.embedded import deployment
 
 
 @click.command()
@@ -23,16 +31,6 @@ from rasid.intake.fitting import Fields
 @click.option("--keep-running", is_flag=True, help="Keep the broker and the worker up, with the console, until Ctrl-C.")
 def demo(file: str | None, config: Path | None, keep_running: bool, fields: Fields, **flags: Any) -> None:
     """Run the worker on an embedded broker, feed it a model-written sample or FILE, and show what it flags."""
-    import msgspec
-
-    from rasid import sample
-    from rasid.cli.demo_view import Audience
-    from rasid.console.running import serving_cluster
-    from rasid.control.remote import connected
-    from rasid.intake.files import Line
-    from rasid.intake.reading import Reading
-    from rasid.worker.embedded import deployment
-
     settings = load_settings(config, **flags)
     if file is None:
         settings = load_settings(config, **flags | {"format": "rasid", "inputs": ["articles"]})

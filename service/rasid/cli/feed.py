@@ -15,6 +15,8 @@ from rasid.errors import RasidError
 from rasid.intake.files import is_pipe
 from rasid.intake.fitting import Fields
 from rasid.intake.reading import Reading
+lazy from rasid.control.remote import ANY_PARTITION, connected
+lazy from rasid.kafka.topics import DEFAULT_PARTITIONS
 
 
 @click.command()
@@ -32,9 +34,6 @@ def feed(
     FILE is any file or folder that `rasid score` reads; - is standard input. The records go to one partition,
     so they are judged in the order of the files.
     """
-    from rasid.control.remote import ANY_PARTITION, connected
-    from rasid.kafka.topics import DEFAULT_PARTITIONS
-
     cluster = load_cluster(config, brokers=brokers)
     if topic:  # An input of the settings keeps its format.
         known = [each for each in cluster.settings.inputs if each.topic == topic]

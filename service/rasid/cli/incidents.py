@@ -11,6 +11,7 @@ from rasid.cli.options import config_option
 from rasid.cli.terminal import json_option, print_json_lines, safe, warn
 from rasid.errors import RasidError
 from rasid.reports.wording import Wording, moment
+lazy from rasid.console.deployment import snapshot
 
 
 @click.command()
@@ -21,8 +22,6 @@ from rasid.reports.wording import Wording, moment
 @deployment_options
 def incidents(source: str, closed: bool, as_json: bool, config: Path | None, **flags: Any) -> None:
     """List the open incidents of all sources, or of SOURCE, newest first."""
-    from rasid.console.deployment import snapshot
-
     cluster, english = load_cluster(config, **flags), Wording()
     with snapshot(cluster, cluster.names.incidents) as db:
         if source and not db.knows(source.encode(errors="replace").decode()):

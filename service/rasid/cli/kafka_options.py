@@ -2,12 +2,12 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
-if TYPE_CHECKING:
-    from rasid.kafka.cluster import Cluster
+lazy from rasid.kafka.cluster import Cluster
+lazy from rasid.kafka.settings import WorkerSettings
 
 brokers_option = click.option("--brokers", metavar="HOST:PORT,...", help="Kafka's address.  [default: localhost:9092]")
 _inputs_option = click.option(
@@ -29,7 +29,4 @@ def deployment_options[Command: Callable[..., Any]](command: Command) -> Command
 
 
 def load_cluster(config: Path | None, **flags: Any) -> Cluster:
-    from rasid.kafka.cluster import Cluster
-    from rasid.kafka.settings import WorkerSettings
-
     return Cluster(WorkerSettings.load(config, **flags))

@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 import click
 
 from rasid.intake.formats import FORMATS
 from rasid.policy import METRICS, Policy
-
-if TYPE_CHECKING:
-    from rasid.settings import Settings
+lazy from rasid.intake.fitting import Fields
+lazy from rasid.kafka.settings import WorkerSettings
+lazy from rasid.settings import Settings
 
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -61,8 +61,6 @@ def file_options[Command: Callable[..., Any]](command: Command) -> Command:
     def with_fields(
         text_field: str | None, html_field: str | None, title_field: str | None, source: str | None, **others: Any
     ) -> Any:
-        from rasid.intake.fitting import Fields
-
         return command(fields=Fields(text_field, title_field, source, html_field), **others)
 
     for name, text in reversed(_FILE_OPTIONS.items()):
@@ -72,7 +70,4 @@ def file_options[Command: Callable[..., Any]](command: Command) -> Command:
 
 def load_settings(config: Path | None, **flags: Any) -> Settings:
     """The settings of a command that needs no Kafka. The file may hold the worker's as well."""
-    from rasid.kafka.settings import WorkerSettings
-    from rasid.settings import Settings
-
     return Settings.load(config, ignore=WorkerSettings.model_fields, **flags)

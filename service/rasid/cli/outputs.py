@@ -3,14 +3,12 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rasid.errors import RasidError
 from rasid.intake.files import STDIN, is_same_file
-
-if TYPE_CHECKING:
-    from rasid.offline.writers import Writer
-    from rasid.records import Verdict
+lazy from rasid.offline.flat import flatten
+lazy from rasid.offline.writers import Writer
+lazy from rasid.records import Verdict
 
 
 def check_outputs(inputs: Sequence[str | Path | None], outputs: Sequence[Path | None]) -> None:
@@ -45,7 +43,6 @@ def writing(path: Path) -> Iterator[Callable[[bytes], None]]:
 @contextmanager
 def writing_flat(path: Path, writer: Writer) -> Iterator[Callable[[Sequence[Verdict]], None]]:
     """The same for a table of verdicts."""
-    from rasid.offline.flat import flatten
 
     def write(verdicts: Sequence[Verdict]) -> None:
         with _naming(path):

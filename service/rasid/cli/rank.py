@@ -26,6 +26,7 @@ from rasid.intake.fitting import Fields
 from rasid.intake.pool import usable_cores
 from rasid.intake.reading import Reading
 from rasid.records import Article
+lazy from rasid.baseline import ranking
 
 _TABLE_ROWS = 10
 _OPENING = 400
@@ -72,8 +73,6 @@ def rank(
     reading = Reading(settings.reader(topic, flags["format"]), fields, warn, usable_cores())
     read = _articles(open_files([file], reading.wanted, warn, plain_text=paragraphs), reading)
     collections = _by_paragraph(file, fields.source, read) if paragraphs else _by_source(read)
-
-    from rasid.baseline import ranking
 
     for name, articles in collections:
         scores = ranking.rank([article.text for article in articles], settings.metric)

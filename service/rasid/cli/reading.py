@@ -4,6 +4,9 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+lazy from rich.console import Console
+lazy from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
+
 
 @contextmanager
 def progress(doing: str, uses_output: bool = True) -> Iterator[Callable[[int], None]]:
@@ -11,9 +14,6 @@ def progress(doing: str, uses_output: bool = True) -> Iterator[Callable[[int], N
     if not sys.stderr.isatty() or (uses_output and (sys.stdout.isatty() or not sys.stdout.seekable())):
         yield lambda _: None
         return
-    from rich.console import Console
-    from rich.progress import Progress, SpinnerColumn, TimeElapsedColumn
-
     columns = (SpinnerColumn(), doing + " {task.completed:,} records", TimeElapsedColumn())
     with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
         task = bar.add_task("", total=None)

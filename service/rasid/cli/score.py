@@ -7,7 +7,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 import msgspec
@@ -23,9 +23,10 @@ from rasid.intake.reading import Reading
 from rasid.offline.writers import writer_for
 from rasid.policy import WARM_UP, Policy
 from rasid.records import Article, Incident
-
-if TYPE_CHECKING:
-    from rasid.engine import Outputs
+lazy from rasid.categories.model import load_model
+lazy from rasid.engine import Engine, Outputs
+lazy from rasid.offline.archive import judge_archive
+lazy from rasid.reports.backtest import Backtest
 
 _OUTPUT = click.Path(dir_okay=False, writable=True, path_type=Path)
 
@@ -73,10 +74,6 @@ def score(
     # A file that does not fit is reported before the engine loads, and before an earlier result is overwritten.
     first = [] if is_pipe(files[0]) else list(islice(batches, 1))
 
-    from rasid.categories.model import load_model
-    from rasid.engine import Engine
-    from rasid.offline.archive import judge_archive
-
     engine = Engine(replace(settings.policy(), clean=bool(clean)), load_model(settings.model))
     encode = msgspec.json.Encoder().encode_lines
     gc.freeze()  # What was imported lives for good, so the collector need not walk through it again.
@@ -112,8 +109,6 @@ def _backtest(
     path: Path, policy: Policy, files: Sequence[str], reading: Reading
 ) -> Iterator[Callable[[Outputs], None]]:
     """Yields a function that takes each batch's outputs. Its page says so if the run was cut short."""
-    from rasid.reports.backtest import Backtest
-
     backtest = Backtest(policy)
 
     def observe(outputs: Outputs) -> None:

@@ -9,6 +9,7 @@ from rasid.cli.kafka_options import deployment_options, load_cluster
 from rasid.cli.options import config_option
 from rasid.cli.terminal import json_option, print_json_lines, print_table, warn
 from rasid.reports.wording import moment
+lazy from rasid.console.deployment import snapshot
 
 
 @click.command()
@@ -18,8 +19,6 @@ from rasid.reports.wording import moment
 @deployment_options
 def sources(search: str, as_json: bool, config: Path | None, **flags: Any) -> None:
     """List the sources, worst first: broken, changed, silent, slow, warming, ok. SEARCH is a part of their names."""
-    from rasid.console.deployment import snapshot
-
     cluster = load_cluster(config, **flags)
     with snapshot(cluster, cluster.names.sources) as db:
         rows = db.sources(search)

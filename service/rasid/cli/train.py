@@ -14,6 +14,12 @@ from rasid.cli.options import RECORDS, file_options
 from rasid.cli.terminal import print_table, warn
 from rasid.errors import RasidError
 from rasid.intake import fitting
+lazy from rasid.categories.model import save_model
+lazy from rasid.training import trainer
+lazy from rasid.training.corpus import build_corpus
+lazy from rasid.training.examples import Examples
+lazy from rasid.training.inputs import Fields
+lazy from rasid.training.report import training_report
 
 _NEEDS = {"linear": ("sklearn",), "dbn": ("sklearn", "torch")}
 _OUTPUT = click.Path(dir_okay=False, path_type=Path)
@@ -54,13 +60,6 @@ def train(
     if not all(map(find_spec, _NEEDS[kind])):
         raise RasidError('Training needs the `train` extra. In a checkout of Rasid, run: pip install ".[train]"')
     _check_outputs([out, report] if report else [out], inputs)
-
-    from rasid.categories.model import save_model
-    from rasid.training import trainer
-    from rasid.training.corpus import build_corpus
-    from rasid.training.examples import Examples
-    from rasid.training.inputs import Fields
-    from rasid.training.report import training_report
 
     examples = Examples(inputs, Fields(label_field, fields.text, fields.title, fields.html))
     with _Bars() as bars:

@@ -7,6 +7,8 @@ import click
 
 from rasid.cli.kafka_options import deployment_options, load_cluster
 from rasid.cli.options import engine_options
+lazy from rasid.worker.monitoring import logs
+lazy from rasid.worker.run import run
 
 
 @click.command()
@@ -22,12 +24,8 @@ def worker(config: Path | None, **flags: Any) -> None:
 
     Every setting, those for TLS and SASL too, can be a RASID_* variable or a key in the TOML file.
     """
-    from rasid.worker.monitoring import logs
-
     logs.set_up("info", flags["log_format"] or "json")
     cluster = load_cluster(config, **flags)
     logs.set_up(cluster.settings.log_level, cluster.settings.log_format)
-
-    from rasid.worker.run import run
 
     run(cluster)

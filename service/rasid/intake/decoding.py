@@ -6,12 +6,13 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from datetime import date, time
-from functools import cache
 from typing import Any
 
 import msgspec
+lazy import numpy as np
 
 from rasid.intake.limits import MAX_JSON_CONTAINERS, MAX_JSON_DEPTH, MAX_RECORD_BYTES, BadRecord, too_large
+lazy from rasid.intake.escapes import unescaped
 
 #: A record: the bytes of a JSON object, or the fields of a row that is decoded already.
 Value = bytes | dict[str, Any]
@@ -68,14 +69,7 @@ class FieldDecoder:
         self._escaped += 1
         if self._escaped <= _ESCAPED_BEFORE_KERNEL:
             return value
-        return _unescaper()(value)
-
-
-@cache
-def _unescaper() -> Callable[[bytes], memoryview]:
-    from rasid.intake.escapes import unescaped
-
-    return unescaped
+        return unescaped(value)
 
 
 def decode_object(value: Value) -> dict[str, Any]:
@@ -175,8 +169,6 @@ def _too_deep() -> BadRecord:
 
 def _check_nesting(value: bytes) -> None:
     """Refuse deep nesting before a decoder recurses into it, so that the limit does not depend on the stack."""
-    import numpy as np
-
     if _MANY_BACKSLASHES in value:
         value = value.replace(b"\\\\", b"")
     data = np.frombuffer(value, np.uint8)

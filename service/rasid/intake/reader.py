@@ -17,6 +17,7 @@ from rasid.intake.mapping import PARTS, TEXT_PARTS, Mapping
 from rasid.intake.names import MARKS, Route, leaves, route_to, without_marks
 from rasid.intake.urls import Sources, article_address, in_one_spelling, without_credentials, without_tracking
 from rasid.records import Article, Position
+lazy from rasid.intake import html
 
 _FIELD_NAME = re.compile(r"[\w@$.-]{1,40}", re.ASCII)
 _FIELDS_SHOWN = 30
@@ -122,8 +123,6 @@ class Reader:
     def _title(self, fields: Sequence[Any]) -> str | None:
         title = self._string(fields, "title")
         if title and self.mapping.title_markup:
-            from rasid.intake import html
-
             return html.strip_tags(title[:_TITLE_MARKUP_CHARS])
         return title
 
@@ -159,8 +158,6 @@ class Reader:
 
     def _extract(self, fields: Sequence[Any]) -> tuple[str, str | None, str | None]:
         """The text, title and date of a record that has markup or a page in place of plain text."""
-        from rasid.intake import html
-
         if markup := self._text(fields, "markup"):
             return html.strip_tags(markup), None, None
         if page := self._page(fields):
@@ -170,8 +167,6 @@ class Reader:
 
     def _page(self, fields: Sequence[Any]) -> str:
         """A record's page. That of a WARC or an HTML file is still bytes."""
-        from rasid.intake import html
-
         for index, _, _ in self._routes["html"]:
             if type(fields[index]) is bytes:
                 return html.decode(fields[index], self._string(fields, "charset"))

@@ -9,6 +9,7 @@ from rasid.intake.limits import BadRecord
 from rasid.intake.mapping import PARTS
 from rasid.intake.names import Route, leaves
 from rasid.intake.reader import Reader
+lazy from rasid.intake import html
 
 
 class Rewriter:
@@ -42,8 +43,6 @@ class Rewriter:
                 if not route.steps:
                     result.pop(route.field, None)
         if isinstance(page := found.get("html", record.get("html")), bytes):
-            from rasid.intake import html
-
             found["html"] = html.decode(page, record.get("charset"))
         if source := self._file.source or (not self._file.has_source(record) and self._default_source):
             found["source"] = source

@@ -10,6 +10,9 @@ import ssl
 from pathlib import Path
 from typing import Any
 
+lazy from aiokafka.abc import AbstractTokenProvider
+lazy from aiokafka.errors import KafkaConnectionError
+
 from rasid.errors import RasidError
 from rasid.kafka.settings import WorkerSettings
 from rasid.kafka.tokens import Tokens, msk_tokens, oidc_tokens
@@ -102,10 +105,6 @@ def _tokens(settings: WorkerSettings) -> Tokens | None:
 
 
 def _token_provider(tokens: Tokens, extensions: dict[str, str]) -> object:
-    """aiokafka is imported late, so that the commands start without it."""
-    from aiokafka.abc import AbstractTokenProvider
-    from aiokafka.errors import KafkaConnectionError
-
     class Provider(AbstractTokenProvider):  # type: ignore[misc]
         async def token(self) -> str:
             try:

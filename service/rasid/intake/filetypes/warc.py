@@ -3,21 +3,17 @@
 import io
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from typing import TYPE_CHECKING
+
+lazy from fastwarc.warc import ArchiveIterator, WarcRecord, WarcRecordType
 
 from rasid.intake.files import ChunkFile, Row, naming
 from rasid.intake.limits import MAX_RECORD_BYTES, BadRecord, check_expansion, too_large
-
-if TYPE_CHECKING:
-    from fastwarc.warc import WarcRecord
 
 _PAGE_TYPES = ("text/html", "application/xhtml+xml")
 
 
 def rows(name: str, data: Iterable[bytes], warn: Callable[[str], None]) -> Iterator[Row]:
     """Each HTML page that came with the status 200. Responses with an error's status are counted in a warning."""
-    from fastwarc.warc import ArchiveIterator, WarcRecordType
-
     errors: Counter[int] = Counter()
     file = ChunkFile(data)
     types = WarcRecordType.response | WarcRecordType.conversion
