@@ -12,6 +12,7 @@ from click.testing import CliRunner
 pytest.importorskip("sklearn")
 
 from scipy.sparse import csr_array
+from scipy.special import softmax
 from sklearn.linear_model import LogisticRegression
 
 from rasid import sample
@@ -19,7 +20,7 @@ from rasid.arabic.scan import scan
 from rasid.categories import news
 from rasid.categories.model import load_model
 from rasid.categories.style import style
-from rasid.categories.taxonomy import AGREES, LABELS_OF, TOPICS
+from rasid.categories.taxonomy import AGREES, GENRES, LABELS_OF, TOPIC_OF_GENRE, TOPICS
 from rasid.training.news.__main__ import build
 from rasid.training.news.corpora import PASSAGE_GENRES, TRAINING_CORPORA, Text, read_articles
 from rasid.training.news.regression import fit_regression
@@ -108,13 +109,15 @@ def test_the_kernels_score_as_the_training_matrices_do():
     counted = Terms(model.keys, np.arange(len(model.rows)), None).count(texts)
     weights, idf = model.rows * model.scales, model.rows[:, news.IDF_COLUMN].astype(np.float32)
     subjects = topic_vectors(counted.counts, idf) @ weights + model.biases
-    pairs = np.where(AGREES, subjects[:, news.TOPIC_COLUMNS, None] + subjects[:, None, news.LABEL_COLUMNS], -np.inf)
     scanned = scan([each.text for each in texts], [each.title for each in texts])
     genres = (genre_vectors(counted.counts) @ weights + model.biases)[:, news.GENRE_COLUMNS]
     genres += counted.openings @ weights[:, news.OPENING_COLUMNS] + style(scanned) @ model.style_weights
     articles = [news.REPORT, news.OPINION, news.INTERVIEW]
     odds = genres[:, articles] * [0, 1, 1]
     genres[:, articles] = genres[:, [news.REPORT]] + odds - odds.max(axis=1, keepdims=True)
+    for genre, topic in TOPIC_OF_GENRE.items():
+        subjects[:, TOPICS.index(topic)] += news.SUGGESTION_WEIGHT * softmax(genres, axis=1)[:, GENRES.index(genre)]
+    pairs = np.where(AGREES, subjects[:, news.TOPIC_COLUMNS, None] + subjects[:, None, news.LABEL_COLUMNS], -np.inf)
     expected = np.hstack([pairs.max(axis=2), pairs.max(axis=1), genres])
     assert np.hstack(model.scores(scanned)) == pytest.approx(expected, abs=1e-3)
 
@@ -124,5 +127,5 @@ def test_the_regression_matches_scikit_learns():
     matrix, importance = random.normal(size=(200, 6)).astype(np.float32), random.uniform(1, 3, 200)
     classes = (matrix[:, :3] + random.normal(size=(200, 3))).argmax(axis=1)
     ours = fit_regression(csr_array(matrix), np.eye(3, dtype=np.float32)[classes], importance, 0.01, steps=200)
-    theirs = LogisticRegression(C=100, tol=1e-8).fit(matrix, classes, sample_weight=importance / importance.sum())
+    theirs = LogisticRegression(alpha=0.01, tol=1e-8).fit(matrix, classes, sample_weight=importance / importance.sum())
     assert ours.weights == pytest.approx(theirs.coef_.T, abs=0.01)

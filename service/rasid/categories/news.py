@@ -31,7 +31,7 @@ OPENING_COLUMNS = slice(_HALF + _QUARTER, _HALF + _QUARTER + len(GENRES))
 REPORT, OPINION, INTERVIEW = GENRES.index("report"), GENRES.index("opinion"), GENRES.index("interview")
 _PAIRS = np.ascontiguousarray(np.argwhere(AGREES))
 _SUGGESTIONS = np.array([(GENRES.index(genre), TOPICS.index(topic)) for genre, topic in TOPIC_OF_GENRE.items()])
-_SUGGESTION_WEIGHT = 5.0  # is added to the topic's score if the genre is certain; chosen with outlets left out
+SUGGESTION_WEIGHT = 5.0  # is added to the topic's score if the genre is certain; chosen with outlets left out
 _TINY = 1e-12
 
 
@@ -135,7 +135,7 @@ def _suggest_topics(sums: Floats, genres: Floats) -> None:
             total += np.exp(genres[text, genre] - best)
         for pair in range(len(_SUGGESTIONS)):
             genre, topic = _SUGGESTIONS[pair, 0], _SUGGESTIONS[pair, 1]
-            sums[text, topic] += _SUGGESTION_WEIGHT * np.exp(genres[text, genre] - best) / total
+            sums[text, topic] += SUGGESTION_WEIGHT * np.exp(genres[text, genre] - best) / total
 
 
 @kernel
