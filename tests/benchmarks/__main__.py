@@ -7,7 +7,7 @@ import time
 import click
 
 from tests.benchmarks import estimate, file_sections, kafka_sections, reading_sections, report
-from tests.benchmarks.bench import QUIX_VERSION, Bench
+from tests.benchmarks.bench import Bench
 from tests.benchmarks.console import console
 from tests.support.workers import ROOT
 
@@ -42,7 +42,7 @@ def main(names, quick, write):
         raise click.UsageError("--write takes a full run on real articles: set RASID_CORPORA, and leave out --quick")
     sections = dict.fromkeys([*(DEFAULT if write or not names else ()), *(SECTIONS[name] for name in names)])
     with Bench(quick) as bench:
-        setting = report.setting(bench.corpus, {"quixstreams": QUIX_VERSION})
+        setting = report.setting(bench.corpus)
         click.echo(setting + "\n- This is a quick run, so the figures are rough." * quick + "\n")
         bench.compile()
         for section in sections:

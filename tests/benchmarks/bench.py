@@ -76,14 +76,18 @@ class Bench(ExitStack):
 
     @cached_property
     def quix_python(self):
-        """Quix Streams holds confluent-kafka and pydantic back, so it has an environment that lies over ours."""
+        """Quix Streams holds confluent-kafka and pydantic back, so it has an environment that lies over ours.
+
+        It is None if pip cannot install it, as when its libraries have no build for this Python.
+        """
         folder = CACHE / f"quixstreams-{QUIX_VERSION}"
         python = folder / "bin" / "python"
         link = Path(getsitepackages([folder])[0]) / "rasid.pth"
         if not link.exists():
             venv.create(folder, clear=True, symlinks=True, with_pip=True)
-            install = [python, "-m", "pip", "install", "--quiet", f"quixstreams=={QUIX_VERSION}"]
-            subprocess.run(install, check=True, stdout=sys.stderr)
+            install = [python, "-m", "pip", "install", "--quiet", "--only-binary=confluent-kafka,rocksdict"]
+            if subprocess.run([*install, f"quixstreams=={QUIX_VERSION}"], stdout=sys.stderr).returncode:
+                return None
         link.write_text(f"import site; site.addsitedir({getsitepackages()[0]!r})\n")
         return python
 

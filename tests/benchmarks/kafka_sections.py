@@ -8,6 +8,7 @@ import numpy as np
 
 from tests.benchmarks import pipelines
 from tests.benchmarks.articles import FILL, field
+from tests.benchmarks.bench import QUIX_VERSION
 from tests.benchmarks.report import COST_HEADER, Target, at_least, at_most, cost_cells, table
 
 WORKER, USUAL = "`rasid worker`", "usual worker"
@@ -25,11 +26,12 @@ def worker(bench):
         before = _written(pipeline)
         runs[WORKER] = ours, broker = pipeline.backlog(count)
         written = {topic: (size - before[topic]) / count for topic, size in _written(pipeline).items()}
-    for contender, name, articles in (
-        (USUAL, "usual_worker", count // 6),
-        ("Rasid's engine in Quix Streams", "quix_worker", count),
-        ("aiokafka, only copying", "copier", count),
-    ):
+    peers, note = [(USUAL, "usual_worker", count // 6), ("aiokafka, only copying", "copier", count)], ""
+    if bench.quix_python:
+        peers.append((f"Rasid's engine in Quix Streams {QUIX_VERSION}", "quix_worker", count))
+    else:
+        note = f"Quix Streams {QUIX_VERSION} is left out, because pip could not install it. Its error is above."
+    for contender, name, articles in peers:
         with pipelines.peer(bench, SOURCES, name) as pipeline:
             runs[contender] = pipeline.backlog(articles)
     bench.figures |= {"worker": ours, "usual_worker": runs[USUAL][0], "broker": broker / count, "written": written}
@@ -41,7 +43,7 @@ def worker(bench):
     if "score" in bench.figures:
         ratio = ours.each / bench.figures["score"].each
         bench.targets.append(at_most("CPU of `rasid worker`, to that of `rasid score`", ratio, 1.7, "{:.2f}×"))
-    return [_backlog_table(f"Kafka: a backlog from {SOURCES} sources", runs)]
+    return [_backlog_table(f"Kafka: a backlog from {SOURCES} sources", runs, note)]
 
 
 def workers(bench):

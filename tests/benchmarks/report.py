@@ -64,15 +64,15 @@ def target_table(targets):
     return table("Targets", ("Target", "Goal", "Measured", "Holds"), rows)
 
 
-def setting(corpus, others):
-    """The hardware, the versions and the articles. `others` are the versions of what is not installed here."""
+def setting(corpus):
+    """The hardware, the versions and the articles."""
     processor = re.search(r"model name\s*: (.*)", cpus := Path("/proc/cpuinfo").read_text())
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     versions = {"Python": platform.python_version()}
     for package in _PACKAGES:
         with suppress(PackageNotFoundError):
             versions[package] = version(package)
-    versions |= others | {"Apache Kafka": re.search(r"kafka_2.13</artifactId>\s*<version>(.*?)<", POM.read_text())[1]}
+    versions["Apache Kafka"] = re.search(r"kafka_2.13</artifactId>\s*<version>(.*?)<", POM.read_text())[1]
     return "\n".join(
         (
             f"- Hardware: {len(os.sched_getaffinity(0))} {'virtual ' * ('hypervisor' in cpus)}cores of "
