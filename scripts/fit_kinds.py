@@ -25,7 +25,7 @@ from scripts.coherence.corpus import OTHER_WRITING, read_other_writing, read_out
 _NEWS_CORPORA, _NEWS_ARTICLES = ("sanad_khaleej", "hespress_2020", "ant_v1_jawhara"), 150  # together, a large kind
 _PIECE, _STEP, _SHORTEST = 170, 110, 80  # words: texts are cut into overlapping pieces as long as a short article
 _SPREAD_FLOOR = 0.015  # so that a feature that is nearly constant does not divide by zero
-_STYLE_SCALE, _INVERSE_PENALTY = 0.085, 30  # of the regression: the style's vector is about half as long as the terms'
+_STYLE_SCALE, _PENALTY = 0.085, 1 / 30  # of the regression: the style's vector is about half as long as the terms'
 _PRIOR_USES, _PRIOR_TERMS = 0.3, 20_000  # naive Bayes: added to each term, and to each kind in the shares of all kinds
 _REGRESSION_SHARE, _BAYES_SHARE = 0.6, 0.7
 
@@ -49,7 +49,7 @@ def fit_kinds(news: Sequence[str], others: Sequence[Sequence[str]]) -> KindModel
 
     centre, spread = styles[:, :LENGTH].mean(axis=0, dtype=float), styles[:, :LENGTH].std(axis=0) + _SPREAD_FLOOR
     inputs = sparse.hstack([vectors, sparse.csr_array(_STYLE_SCALE * standardised(styles, centre, spread))], "csr")
-    regression = LogisticRegression(C=_INVERSE_PENALTY, class_weight="balanced", max_iter=200).fit(inputs, kinds)
+    regression = LogisticRegression(alpha=_PENALTY, class_weight="balanced", max_iter=200).fit(inputs, kinds)
     weights, bias = _REGRESSION_SHARE * regression.coef_.T, _REGRESSION_SHARE * regression.intercept_
 
     uses = np.zeros((TERMS, len(pieces)))

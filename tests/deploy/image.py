@@ -17,7 +17,7 @@ from string import Template
 from tests.support.tools import CACHE, program
 from tests.support.workers import ROOT, Worker
 
-_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", *Path("/etc").iterdir(), sys.base_prefix)
+_SYSTEM = ("/usr", "/bin", "/sbin", "/lib", "/lib64", *Path("/etc").iterdir(), Path(sys.base_prefix).resolve())
 _BASE = "/opt/base"
 _HOME = "/opt/rasid"
 

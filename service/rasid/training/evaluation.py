@@ -44,7 +44,7 @@ class Evaluation:
     @cached_property
     def by_label(self) -> list[Figures]:
         precision, recall, f1, articles = precision_recall_fscore_support(
-            self.targets, self.scores.argmax(axis=1), labels=range(len(self.labels)), zero_division=0
+            self.targets, self.scores.argmax(axis=1), labels=range(len(self.labels)), average=None, zero_division=0
         )
         columns = articles.astype(int).tolist(), precision.tolist(), recall.tolist(), f1.tolist()
         return [Figures(*row) for row in zip(self.labels, *columns, strict=True)]

@@ -55,7 +55,7 @@ def figures(texts: Sequence[Text], topics: Given, labels: Given, genres: Given) 
     for task, names, true, given in (("topic", TOPICS, true_topics, topics), ("genre", GENRES, true_genres, genres)):
         known = article & (true >= 0)
         *_, f1, sizes = precision_recall_fscore_support(
-            true[known], given[known], labels=range(len(names)), zero_division=0
+            true[known], given[known], labels=range(len(names)), average=None, zero_division=0
         )
         found[f"{task}: accuracy, random sample"] = drawn.sum(), (true == given)[drawn].mean()
         found |= {f"{task}: F1, {name}": (size, value) for name, size, value in zip(names, sizes, f1, strict=True)}
