@@ -198,7 +198,7 @@ class _Notice(event.Listener):
 @cache
 def _tell_once() -> None:
     if sys.stderr and sys.stderr.isatty():
-        print("Compiling for this machine. It takes about 20 seconds, and only the first time.", file=sys.stderr)
+        print("Compiling for this machine. It takes 20 to 30 seconds, and only the first time.", file=sys.stderr)
 
 
 event.register("numba:compile", _Notice())  # type: ignore[no-untyped-call]

@@ -67,6 +67,7 @@ def target_table(targets):
 def setting(corpus):
     """The hardware, the versions and the articles."""
     processor = re.search(r"model name\s*: (.*)", cpus := Path("/proc/cpuinfo").read_text())
+    vectors = " without AVX-512" if "avx2" in cpus and "avx512f" not in cpus else ""
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") / 2**30
     versions = {"Python": platform.python_version()}
     for package in _PACKAGES:
@@ -76,7 +77,8 @@ def setting(corpus):
     return "\n".join(
         (
             f"- Hardware: {len(os.sched_getaffinity(0))} {'virtual ' * ('hypervisor' in cpus)}cores of "
-            f"{processor[1] if processor else platform.machine()}, {memory:.0f} GiB, Linux on {platform.machine()}.",
+            f"{processor[1] if processor else platform.machine()}{vectors}, {memory:.0f} GiB, "
+            f"Linux on {platform.machine()}.",
             f"- Versions: {', '.join(f'{name} {number}' for name, number in versions.items())}.",
             f"- Articles: {corpus}.",
         )
