@@ -33,5 +33,5 @@ LABELS_OF: dict[Topic, tuple[str, ...]] = {
 }
 AGREES = np.array([[label in LABELS_OF[topic] for label in LABELS] for topic in TOPICS])
 
-# Genres that suggest a topic, whatever their words are about: a poem on a war is arts.
+# Genres that raise a topic's score, so that a poem on a war is arts. Many words of another topic still win.
 TOPIC_OF_GENRE: dict[Genre, Topic] = {"verse": "arts", "fiction": "arts", "religious": "religion"}
