@@ -80,20 +80,9 @@ class _Kernel(CPUDispatcher):
             usual = gc.get_threshold()
             gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
             try:
-                return _with_stack_room(super().compile, sig)
+                return super().compile(sig)
             finally:
                 gc.set_threshold(*usual)
-
-
-def _with_stack_room(function: Callable[[Any], Any], argument: Any) -> Any:
-    """Python maps and unmaps memory each time that its stack crosses 16 KB, which the compiler does without end.
-
-    This frame is declared so large that it gets a block of 1 MB, half of which is left for those that it calls.
-    """
-    return function(argument)
-
-
-_with_stack_room.__code__ = _with_stack_room.__code__.replace(co_stacksize=1 << 16)
 
 
 class _Twin(CPUDispatcher):
